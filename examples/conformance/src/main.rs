@@ -1,0 +1,54 @@
+//! The server that the official conformance suite expects: `cargo run -p conformance [address]`.
+//!
+//! The names and texts of its handlers are those that the suite looks for.
+//!
+//! | Variable | Effect |
+//! |---|---|
+//! | `THROUGH_TOWER` | serve through axum instead of the built-in server |
+//! | `STATE_SECRET` | the secret that replicas share |
+//! | `OAUTH_ISSUER` | demand access tokens of this issuer |
+
+mod changes;
+mod content;
+mod questions;
+mod schemas;
+mod streaming;
+
+use std::env;
+use std::error::Error;
+
+use litemcp::oauth::OAuth;
+use litemcp::prelude::*;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let address = env::args().nth(1).unwrap_or_else(|| "127.0.0.1:8080".to_owned());
+    let mut builder = ServerBuilder::auto().register(schemas::contact());
+    if let Ok(secret) = env::var("STATE_SECRET") {
+        builder = builder.request_state_secrets([secret]);
+    }
+    if let Ok(issuer) = env::var("OAUTH_ISSUER") {
+        let oauth = OAuth::new(issuer, format!("http://{address}/mcp")).scopes(["profile:read"]);
+        builder = builder.oauth(oauth).register(whoami());
+    }
+    if env::var_os("THROUGH_TOWER").is_some() {
+        return through_tower(builder, &address);
+    }
+    let server = builder.bind(address)?;
+    let handle = server.handle();
+    ctrlc::set_handler(move || handle.shutdown())?;
+    println!("{}", server.url());
+    Ok(server.serve()?)
+}
+
+fn whoami() -> Tool {
+    let name = |(), ctx: &CallContext| Ok(ctx.caller().map_or("nobody", Caller::id).to_owned());
+    Tool::new("whoami", "Names the caller.", name).scopes(["profile:read"])
+}
+
+#[tokio::main]
+async fn through_tower(builder: ServerBuilder, address: &str) -> Result<(), Box<dyn Error>> {
+    let app = axum::Router::new().fallback_service(builder.into_service()?);
+    let listener = tokio::net::TcpListener::bind(address).await?;
+    println!("http://{}/mcp", listener.local_addr()?);
+    Ok(axum::serve(listener, app).await?)
+}

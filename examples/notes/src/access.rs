@@ -1,0 +1,40 @@
+//! Who may read, and who may write.
+
+use std::fmt;
+
+use litemcp::prelude::*;
+use subtle::ConstantTimeEq;
+
+pub(crate) const READ: &str = "notes:read";
+pub(crate) const WRITE: &str = "notes:write";
+
+/// The bearer tokens that the server accepts. With neither, everyone may do everything.
+#[derive(Default)]
+pub struct Tokens {
+    /// Lets its holder read.
+    pub read: Option<String>,
+    /// Lets its holder read and write.
+    pub write: Option<String>,
+}
+
+impl Tokens {
+    pub(crate) fn identify(&self, sent: Option<&str>) -> Result<Caller, ToolError> {
+        let holds = |token: &Option<String>| {
+            let pair = token.as_deref().zip(sent);
+            pair.is_some_and(|(token, sent)| token.as_bytes().ct_eq(sent.as_bytes()).into())
+        };
+        if holds(&self.write) || (self.read.is_none() && self.write.is_none()) {
+            Ok(Caller::new("writer").with_scopes([READ, WRITE]))
+        } else if holds(&self.read) {
+            Ok(Caller::new("reader").with_scopes([READ]))
+        } else {
+            Err(ToolError::unauthorized("send a valid token as `Authorization: Bearer <token>`"))
+        }
+    }
+}
+
+impl fmt::Debug for Tokens {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tokens").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,127 @@
+use std::time::Duration;
+
+use super::ServerBuilder;
+use crate::json::MAX_DEPTH;
+
+/// Limits. A refusal names the method that sets the limit.
+impl ServerBuilder {
+    /// The time limit of every tool, resource and prompt that has none of its own. By default
+    /// there is none.
+    ///
+    /// The client gets `timeout` at the deadline. A plain function cannot be stopped and runs on,
+    /// so it should watch [`is_cancelled`](crate::CallContext::is_cancelled).
+    #[track_caller]
+    pub fn tool_timeout(mut self, limit: Duration) -> Self {
+        self.environment.timeout = Some(self.positive("tool_timeout", limit));
+        self
+    }
+
+    /// How many calls may still be running past their deadline. From then on, handlers that have
+    /// such a call get `rate_limited` until some end. The default is 32.
+    #[track_caller]
+    pub fn max_abandoned_calls(mut self, calls: usize) -> Self {
+        self.dispatch.max_abandoned_calls = self.positive("max_abandoned_calls", calls);
+        self
+    }
+
+    /// How many clients may listen for changes. Each holds a connection. The default is 256.
+    #[track_caller]
+    pub fn max_subscriptions(mut self, subscriptions: usize) -> Self {
+        self.dispatch.max_subscriptions = self.positive("max_subscriptions", subscriptions);
+        self
+    }
+
+    /// How often a quiet subscription sends a comment, so that proxies keep it. The default is
+    /// 15 seconds.
+    #[track_caller]
+    pub fn keep_alive_interval(mut self, interval: Duration) -> Self {
+        self.dispatch.keep_alive_interval = self.positive("keep_alive_interval", interval);
+        self
+    }
+
+    /// The largest request body; a larger one gets 413. The default is 4 MiB.
+    #[track_caller]
+    pub fn max_body_bytes(mut self, bytes: usize) -> Self {
+        self.http.limits.max_body_bytes = self.positive("max_body_bytes", bytes);
+        self
+    }
+
+    /// The size of all request bodies in flight together; past it a request gets 503. The
+    /// default is 256 MiB.
+    #[track_caller]
+    pub fn max_total_body_bytes(mut self, bytes: usize) -> Self {
+        self.http.limits.max_total_body_bytes = self.positive("max_total_body_bytes", bytes);
+        self
+    }
+
+    /// The largest request head; a larger one gets 431. The default is 32 KiB.
+    #[track_caller]
+    pub fn max_head_bytes(mut self, bytes: usize) -> Self {
+        self.http.limits.max_head_bytes = self.positive("max_head_bytes", bytes);
+        self
+    }
+
+    /// The most headers in a request; one with more gets 431. The default is 100.
+    #[track_caller]
+    pub fn max_headers(mut self, headers: usize) -> Self {
+        self.http.limits.max_headers = self.positive("max_headers", headers);
+        self
+    }
+
+    /// The most open connections. A new one takes the place of the one that has been idle
+    /// longest, and gets 503 only if all are busy. The default is 1,024.
+    #[track_caller]
+    pub fn max_connections(mut self, connections: usize) -> Self {
+        self.http.limits.max_connections = self.positive("max_connections", connections);
+        self
+    }
+
+    /// The time that a client has to send a request once it has begun, and to take a reply. The
+    /// default is 30 seconds.
+    #[track_caller]
+    pub fn io_timeout(mut self, limit: Duration) -> Self {
+        self.http.limits.io_timeout = self.positive("io_timeout", limit);
+        self
+    }
+
+    /// How long a connection may wait between requests. The default is 120 seconds.
+    #[track_caller]
+    pub fn idle_timeout(mut self, limit: Duration) -> Self {
+        self.http.limits.idle_timeout = self.positive("idle_timeout", limit);
+        self
+    }
+
+    /// How long calls in flight get to finish after a shutdown. The default is 25 seconds, which
+    /// is within the 30 that Kubernetes waits.
+    pub fn drain_timeout(mut self, limit: Duration) -> Self {
+        self.http.limits.drain_timeout = limit;
+        self
+    }
+
+    /// The deepest nesting of arrays and objects in a message, from 8 to 256. The default is 128.
+    #[track_caller]
+    pub fn max_json_depth(mut self, levels: usize) -> Self {
+        if !(8..=MAX_DEPTH).contains(&levels) {
+            self.refuse("max_json_depth", &format!("must be from 8 to {MAX_DEPTH}"));
+        }
+        self.dispatch.max_json_depth = levels;
+        self
+    }
+
+    #[track_caller]
+    pub(super) fn positive<T: Default + PartialEq>(&mut self, setting: &str, value: T) -> T {
+        if value == T::default() {
+            self.refuse(setting, "must be more than zero");
+        }
+        value
+    }
+
+    pub(super) fn check_limits(&mut self) {
+        let limits = &self.http.limits;
+        if limits.max_body_bytes > limits.max_total_body_bytes {
+            self.problems.push(
+                "`max_body_bytes` is larger than `max_total_body_bytes`; raise that too".to_owned(),
+            );
+        }
+    }
+}

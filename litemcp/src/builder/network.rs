@@ -1,0 +1,63 @@
+use super::ServerBuilder;
+use crate::http::HEALTH_PATH;
+
+/// Where the server answers, and to whom.
+impl ServerBuilder {
+    /// The path of the endpoint. The default is `/mcp`.
+    #[track_caller]
+    pub fn path(mut self, path: impl Into<String>) -> Self {
+        let path = path.into();
+        let in_path = |c: char| c.is_ascii_graphic() && c != '?' && c != '#';
+        if !path.starts_with('/')
+            || !path.chars().all(in_path)
+            || path.trim_end_matches('/') == HEALTH_PATH
+        {
+            self.refuse(
+                "path",
+                &format!("is `{path}`, but must be like `/mcp`, and not `{HEALTH_PATH}`"),
+            );
+        }
+        self.http.path = path;
+        self
+    }
+
+    /// Lets pages of an origin such as `https://app.example.com` call the server, with CORS.
+    ///
+    /// Pages on loopback always may. `*` allows every page, which is safe only with authentication.
+    #[track_caller]
+    pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
+        let origin = origin.into();
+        // As people copy it from the address bar; browsers send neither the slash nor a default port.
+        let origin = origin.trim_end_matches('/');
+        let default_port = if origin.starts_with("https:") { ":443" } else { ":80" };
+        let origin = origin.strip_suffix(default_port).unwrap_or(origin);
+        if origin != "*"
+            && !origin.split_once("://").is_some_and(|(_, authority)| is_authority(authority))
+        {
+            self.refuse(
+                "allow_origin",
+                &format!("is `{origin}`, but must be like `https://app.example.com`"),
+            );
+        }
+        self.http.origins.push(origin.to_owned());
+        self
+    }
+
+    /// Serves requests whose `Host` is this name, with any port unless it has one. `*` is any host.
+    ///
+    /// A server on loopback or in another framework serves only loopback names by default, against
+    /// DNS rebinding. On another address it serves every name until this is first called.
+    #[track_caller]
+    pub fn allow_host(mut self, host: impl Into<String>) -> Self {
+        let host = host.into();
+        if host != "*" && !is_authority(&host) {
+            self.refuse("allow_host", &format!("is `{host}`, but must be like `mcp.example.com`"));
+        }
+        self.http.hosts.push(host);
+        self
+    }
+}
+
+fn is_authority(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-._:[]".contains(c))
+}

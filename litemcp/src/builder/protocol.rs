@@ -1,0 +1,92 @@
+use std::time::Duration;
+
+use super::ServerBuilder;
+use crate::protocol::{Cache, CacheScope, Icon, LogLevel};
+
+/// What the server says, and how it reads calls.
+impl ServerBuilder {
+    /// The name that the server gives to clients.
+    pub fn name(mut self, name: impl Into<String>) -> Self {
+        self.dispatch.name = name.into();
+        self
+    }
+
+    /// The version that the server gives to clients.
+    pub fn version(mut self, version: impl Into<String>) -> Self {
+        self.dispatch.version = version.into();
+        self
+    }
+
+    /// A name for people.
+    pub fn title(mut self, title: impl Into<String>) -> Self {
+        self.dispatch.title = Some(title.into());
+        self
+    }
+
+    /// Adds an icon.
+    pub fn icon(mut self, icon: Icon) -> Self {
+        self.dispatch.icons.push(icon);
+        self
+    }
+
+    /// Tells the model how to use the server as a whole.
+    pub fn instructions(mut self, instructions: impl Into<String>) -> Self {
+        self.dispatch.instructions = Some(instructions.into());
+        self
+    }
+
+    /// Repairs what models often get wrong, where the schema shows how and nothing is lost: `"30"`
+    /// for an integer, JSON text for an object or a list, `null` for an optional argument.
+    ///
+    /// A value that is valid as sent is never changed. `Option<T>` is then published as plain `T`.
+    pub fn lenient(mut self) -> Self {
+        self.environment.lenient = true;
+        self
+    }
+
+    /// How long, and by whom, lists and `server/discover` may be reused. By default not at all.
+    ///
+    /// A list that depends on the caller is private whatever `scope` is.
+    pub fn list_cache(mut self, ttl: Duration, scope: CacheScope) -> Self {
+        self.dispatch.list_cache = Cache { ttl, scope };
+        self
+    }
+
+    /// The most items in one page of a list. The default is 1,000, since some hosts read one page.
+    #[track_caller]
+    pub fn page_size(mut self, items: usize) -> Self {
+        self.dispatch.page_size = self.positive("page_size", items);
+        self
+    }
+
+    /// The least severe log messages that clients of revisions before 2026-07-28 get. Their
+    /// `logging/setLevel` cannot be remembered without a session. The default is `Info`.
+    pub fn legacy_log_level(mut self, level: LogLevel) -> Self {
+        self.dispatch.legacy_log_level = level;
+        self
+    }
+
+    /// The secrets that protect the state of calls with [questions](crate::elicitation).
+    ///
+    /// The first one seals and all of them open. By default each process has a random one, so
+    /// replicas must be given the same. Each must be random, and at least 32 bytes long.
+    #[cfg(feature = "elicitation")]
+    #[track_caller]
+    pub fn request_state_secrets(
+        mut self,
+        secrets: impl IntoIterator<Item = impl AsRef<[u8]>>,
+    ) -> Self {
+        if let Err(why) = self.dispatch.seal.set_secrets(&secrets.into_iter().collect::<Vec<_>>()) {
+            self.refuse("request_state_secrets", &why);
+        }
+        self
+    }
+
+    /// How long a user has to answer a question. The default is 15 minutes.
+    #[cfg(feature = "elicitation")]
+    #[track_caller]
+    pub fn request_state_lifetime(mut self, lifetime: Duration) -> Self {
+        self.dispatch.seal.lifetime = self.positive("request_state_lifetime", lifetime);
+        self
+    }
+}

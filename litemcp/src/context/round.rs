@@ -1,0 +1,74 @@
+//! The questions of one call. They live here, so a handler that drops an error cannot lose them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::json::Json;
+
+#[derive(Default)]
+pub(crate) struct Round {
+    pub(crate) supported: Vec<Capability>,
+    pub(crate) carried: Carried,
+    /// The keys that this run of the handler has used.
+    pub(crate) asked: BTreeSet<String>,
+    /// The requests that the client has yet to answer.
+    pub(crate) pending: BTreeMap<String, Value>,
+    pub(crate) lacking: Vec<Capability>,
+}
+
+/// What `requestState` holds. A change to it needs a new version of that format.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Carried {
+    pub(crate) questions: BTreeMap<String, Question>,
+    pub(crate) once: BTreeMap<String, Value>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Question {
+    /// The hash of the request that the client was shown.
+    pub(crate) digest: String,
+    pub(crate) response: Option<Value>,
+}
+
+/// A kind of question that a client may be able to answer.
+///
+/// ```
+/// use litemcp::{elicitation::Capability, prelude::*};
+///
+/// assert!(!CallContext::default().client_supports(Capability::Form));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Capability {
+    /// Showing the user a form: [`elicit`](crate::CallContext::elicit).
+    Form,
+    /// Sending the user to a page: [`elicit_url`](crate::CallContext::elicit_url).
+    Url,
+    /// Asking its model: [`sample`](crate::CallContext::sample).
+    Sampling,
+    /// Naming its working folders: [`roots`](crate::CallContext::roots).
+    Roots,
+}
+
+impl Capability {
+    /// Where a client declares it.
+    pub(crate) fn path(self) -> &'static [&'static str] {
+        match self {
+            Self::Form => &["elicitation", "form"],
+            Self::Url => &["elicitation", "url"],
+            Self::Sampling => &["sampling"],
+            Self::Roots => &["roots"],
+        }
+    }
+
+    pub(crate) fn declared_in(capabilities: Json<'_>) -> Vec<Self> {
+        let has =
+            |path: &[&str]| path.iter().try_fold(capabilities, |all, key| all.field(key)).is_some();
+        // `elicitation` that names no mode means forms.
+        let forms_implied = has(&["elicitation"]) && !has(Self::Url.path());
+        let all = [Self::Form, Self::Url, Self::Sampling, Self::Roots].into_iter();
+        all.filter(|&one| has(one.path()) || (one == Self::Form && forms_implied)).collect()
+    }
+}

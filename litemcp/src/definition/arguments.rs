@@ -1,0 +1,37 @@
+use std::iter;
+
+use serde::de::DeserializeOwned;
+use serde::de::value::MapDeserializer;
+
+use crate::error::{Issue, ToolError};
+use crate::json::{Json, ReadError};
+use crate::text::shorten;
+
+/// Arguments that have passed their schema.
+#[derive(Clone, Copy, Debug)]
+pub struct Arguments<'a> {
+    pub(crate) json: Json<'a>,
+    /// The parameter that takes the whole object, if one does.
+    pub(crate) whole: Option<&'static str>,
+}
+
+impl Arguments<'_> {
+    pub(crate) fn read<T: DeserializeOwned>(self) -> Result<T, ToolError> {
+        T::deserialize(self.json).map_err(|error| self.refusal(&error))
+    }
+
+    /// Reads the struct that an attribute made of a function's parameters.
+    #[cfg_attr(not(feature = "macros"), expect(dead_code))]
+    pub(crate) fn read_parameters<T: DeserializeOwned>(self) -> Result<T, ToolError> {
+        let Some(name) = self.whole else { return self.read() };
+        T::deserialize(MapDeserializer::new(iter::once((name, self.json))))
+            .map_err(|error| self.refusal(&error))
+    }
+
+    #[cold]
+    fn refusal(self, error: &ReadError) -> ToolError {
+        let path = error.position().map(|at| self.json.path_to(at)).unwrap_or_default();
+        let message = shorten(&error.to_string(), 300).replace(char::is_control, " ");
+        ToolError::invalid_arguments(vec![Issue::new(shorten(&path, 200).into_owned(), message)])
+    }
+}

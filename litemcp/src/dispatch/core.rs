@@ -1,0 +1,96 @@
+use std::fmt;
+use std::sync::{Arc, Mutex, mpsc};
+
+use super::{Dispatcher, Reply};
+use crate::context::{Caller, Peer, Sender};
+use crate::registry::Catalog;
+use crate::sync::lock;
+use crate::workers;
+
+/// A server without its socket, from [`ServerBuilder::build`](crate::ServerBuilder::build).
+/// It is cheap to clone.
+///
+/// ```
+/// use litemcp::prelude::*;
+///
+/// let server = ServerBuilder::new("demo", "1.0.0").tool("one", "Gives 1", |_| Ok(json!(1))).build()?;
+/// let call = br#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"one"}}"#;
+/// let reply: Value = serde_json::from_slice(&server.dispatch(call).unwrap())?;
+/// assert_eq!(reply["result"]["structuredContent"], json!({"result": 1}));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct ServerCore(pub(crate) Arc<Dispatcher>);
+
+impl ServerCore {
+    /// Answers one JSON-RPC message. A notification has no answer.
+    ///
+    /// There is no caller and no stream here: `authenticate` does not run, handlers with scopes
+    /// are refused, and progress is dropped. Time limits hold.
+    pub fn dispatch(&self, message: &[u8]) -> Option<Vec<u8>> {
+        self.exchange(message, None, None)
+    }
+
+    /// The handle that changes what this server offers.
+    pub fn catalog(&self) -> Catalog {
+        self.0.catalog.clone()
+    }
+
+    /// Messages that precede the reply go to `notifications`, if there is such a list.
+    pub(crate) fn exchange(
+        &self,
+        message: &[u8],
+        caller: Option<Caller>,
+        notifications: Option<Arc<Mutex<Vec<Vec<u8>>>>>,
+    ) -> Option<Vec<u8>> {
+        let history = self.0.catalog.shelves().history;
+        // A stuck handler must not hold this thread, and a future must not be polled on it.
+        let needs_own_thread = history.time_limits || history.async_handlers;
+        if !needs_own_thread && notifications.is_none() {
+            let mut out = Vec::new();
+            let reply = self.0.answer(message, &Sender { caller, ..Sender::default() }, &mut out);
+            return (reply != Reply::None).then_some(out);
+        }
+
+        let (replies, reply) = mpsc::channel();
+        let peer = Arc::new(InProcess { replies, notifications });
+        let (dispatcher, message) = (Arc::clone(&self.0), message.to_vec());
+        let job = Box::new(move || {
+            let (sender, mut out) =
+                (Sender { head: None, caller, peer: Some(peer.clone()) }, Vec::new());
+            if !matches!(dispatcher.answer(&message, &sender, &mut out), Reply::None | Reply::Sent)
+            {
+                let _ = peer.replies.send(out);
+            }
+        });
+        workers::run(job).unwrap_or_else(|job| job());
+        reply.recv().ok()
+    }
+}
+
+impl fmt::Debug for ServerCore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ServerCore").field("name", &self.0.settings.name).finish_non_exhaustive()
+    }
+}
+
+struct InProcess {
+    replies: mpsc::Sender<Vec<u8>>,
+    notifications: Option<Arc<Mutex<Vec<Vec<u8>>>>>,
+}
+
+impl Peer for InProcess {
+    fn can_stream(&self) -> bool {
+        self.notifications.is_some()
+    }
+
+    fn notify(&self, message: &[u8]) {
+        if let Some(notifications) = &self.notifications {
+            lock(notifications).push(message.to_vec());
+        }
+    }
+
+    fn reply_early(&self, reply: &[u8]) {
+        let _ = self.replies.send(reply.to_vec());
+    }
+}

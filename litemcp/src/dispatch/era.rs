@@ -1,0 +1,79 @@
+//! Decides which revision a message is held to. `docs/protocol.md` lists the rules.
+
+use serde_json::json;
+
+use super::message::{Call, invalid_params};
+use super::reply::Failure;
+use crate::json::Json;
+use crate::jsonrpc::{HEADER_MISMATCH, RpcError, UNSUPPORTED_PROTOCOL_VERSION};
+use crate::protocol::{Revision, SUPPORTED_VERSIONS, meta};
+use crate::request::RequestHead;
+use crate::text::{quoted, shorten};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Era {
+    pub(super) revision: Revision,
+    /// Whether a missing header or `_meta` field is an error.
+    pub(super) strict: bool,
+}
+
+impl Era {
+    pub(super) const UNSTATED: Self =
+        Self { revision: Revision::NEWEST_WITH_HANDSHAKE, strict: false };
+
+    pub(super) fn is_older(self) -> bool {
+        self.revision.has_handshake()
+    }
+}
+
+pub(super) fn negotiate(
+    head: Option<&RequestHead>,
+    meta: Option<Json<'_>>,
+    method: &str,
+) -> Result<Era, RpcError> {
+    let in_meta = meta.and_then(|meta| meta.field(meta::PROTOCOL_VERSION)).map(|version| {
+        let wrong_type =
+            || invalid_params(format!("`{}` must be a string", meta::PROTOCOL_VERSION));
+        version.as_str().ok_or_else(wrong_type)
+    });
+    let in_meta = in_meta.transpose()?;
+    let mut headers = head.into_iter().flat_map(|head| head.values("mcp-protocol-version"));
+    let in_header = headers.next();
+    if let Some(header) = in_header
+        && let Some(other) = headers.chain(in_meta).find(|other| *other != header)
+    {
+        let (header, other) = (quoted(header), quoted(other));
+        let message = format!(
+            "the MCP-Protocol-Version header says {header}, but the request also says {other}"
+        );
+        return Err(RpcError::new(HEADER_MISMATCH, message));
+    }
+    let Some(version) = in_header.or(in_meta) else { return Ok(Era::UNSTATED) };
+    match Revision::parse(version) {
+        Some(revision) => {
+            Ok(Era { revision, strict: in_header.is_some() && !revision.has_handshake() })
+        }
+        None if method == "initialize" => Ok(Era::UNSTATED),
+        None => {
+            let message = format!("unsupported protocol version {}", quoted(version));
+            let data = json!({"supported": SUPPORTED_VERSIONS, "requested": shorten(version, 200)});
+            Err(RpcError::new(UNSUPPORTED_PROTOCOL_VERSION, message).with_data(data))
+        }
+    }
+}
+
+pub(super) fn check_meta(call: &Call<'_>) -> Result<(), Failure> {
+    let missing = if !call.record.era.strict {
+        return Ok(());
+    } else if call.meta(meta::PROTOCOL_VERSION).is_none() {
+        meta::PROTOCOL_VERSION
+    } else if call.meta(meta::CLIENT_CAPABILITIES).and_then(Json::as_object).is_none() {
+        meta::CLIENT_CAPABILITIES
+    } else {
+        return Ok(());
+    };
+    let revision = call.record.era.revision.as_str();
+    Err(Failure::Malformed(invalid_params(format!(
+        "revision {revision} needs `{missing}` in `params._meta`"
+    ))))
+}

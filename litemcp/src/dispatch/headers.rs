@@ -1,0 +1,77 @@
+//! Holds the `Mcp-*` headers to the body, since a gateway may have acted on the headers alone.
+
+use std::borrow::Cow;
+
+use super::message::Call;
+use crate::base64;
+use crate::json::{Document, Json, Shape};
+use crate::jsonrpc::{HEADER_MISMATCH, RpcError};
+use crate::registry::Entry;
+use crate::text::quoted;
+
+pub(super) fn check_standard(call: &Call<'_>) -> Result<(), RpcError> {
+    let record = call.record;
+    let required = record.era.strict && record.id.is_some();
+    check(call, "Mcp-Method", required, |sent| sent == record.method)?;
+    match &record.name {
+        Some(name) => {
+            check(call, "Mcp-Name", required, |sent| decode(sent).is_some_and(|s| s == *name))
+        }
+        None => Ok(()),
+    }
+}
+
+pub(super) fn check_mirrors(
+    call: &Call<'_>,
+    entry: &Entry,
+    arguments: Json<'_>,
+) -> Result<(), RpcError> {
+    entry.mirrors.iter().try_for_each(|mirror| {
+        let value = mirror.path.iter().try_fold(arguments, |object, key| object.field(key));
+        // What cannot go in a header is the validator's to report.
+        let is_scalar =
+            value.is_some_and(|v| !matches!(v.shape(), Shape::Array(_) | Shape::Object(_)));
+        check(call, &mirror.header, call.record.era.strict && is_scalar, |sent| {
+            decode(sent).zip(value).is_some_and(|(sent, value)| spells(&sent, value))
+        })
+    })
+}
+
+fn check(
+    call: &Call<'_>,
+    name: &str,
+    required: bool,
+    agrees: impl Fn(&str) -> bool,
+) -> Result<(), RpcError> {
+    let Some(head) = &call.sender.head else { return Ok(()) };
+    let mut present = false;
+    for sent in head.values(name) {
+        if !agrees(sent) {
+            let message =
+                format!("the {name} header is {}, which disagrees with the body", quoted(sent));
+            return Err(RpcError::new(HEADER_MISMATCH, message));
+        }
+        present = true;
+    }
+    if required && !present {
+        return Err(RpcError::new(HEADER_MISMATCH, format!("the {name} header is missing")));
+    }
+    Ok(())
+}
+
+/// Text that a header cannot carry comes as `=?base64?..?=`.
+fn decode(sent: &str) -> Option<Cow<'_, str>> {
+    match sent.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?=")) {
+        Some(encoded) => String::from_utf8(base64::decode(encoded)?).ok().map(Cow::Owned),
+        None => sent.is_ascii().then_some(Cow::Borrowed(sent)),
+    }
+}
+
+fn spells(sent: &str, value: Json<'_>) -> bool {
+    match value.as_str() {
+        Some(text) => sent == text,
+        None => {
+            Document::parse(sent, 0).is_ok_and(|sent| sent.root().canonical() == value.canonical())
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The one dispatcher: a JSON-RPC message in, its reply out. It knows nothing of sockets.
+
+mod complete;
+mod core;
+mod discover;
+mod era;
+mod event;
+mod gate;
+mod headers;
+mod invoke;
+mod listen;
+mod lists;
+mod message;
+mod rate_limit;
+mod reply;
+mod results;
+#[cfg(feature = "elicitation")]
+mod rounds;
+mod settings;
+mod supervise;
+#[cfg(feature = "tracing")]
+mod trace;
+mod watchdog;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicIsize;
+
+pub use self::core::ServerCore;
+pub use event::{CallEvent, CallStatus};
+pub use gate::CallInfo;
+
+pub(crate) use rate_limit::RateLimit;
+pub(crate) use reply::Reply;
+pub(crate) use settings::Settings;
+
+use self::message::{Call, Incoming};
+use self::reply::{Done, Failure, Record};
+use crate::context::{Sender, States};
+use crate::definition::Kind;
+use crate::json::{Json, Writer};
+use crate::jsonrpc::{METHOD_NOT_FOUND, RpcError, open_reply};
+use crate::registry::Catalog;
+use crate::text::quoted;
+
+pub(crate) struct Dispatcher {
+    pub(crate) settings: Settings,
+    pub(crate) catalog: Catalog,
+    states: Arc<States>,
+    /// The server's name and version, as JSON.
+    identity: Vec<u8>,
+    /// Handlers that are still running past their deadline.
+    abandoned: AtomicIsize,
+}
+
+impl Dispatcher {
+    pub(crate) fn new(settings: Settings, catalog: Catalog, states: States) -> Arc<Self> {
+        let identity = discover::identity(&settings);
+        Arc::new(Self {
+            settings,
+            catalog,
+            states: Arc::new(states),
+            identity,
+            abandoned: 0.into(),
+        })
+    }
+
+    /// Answers one message. The reply, if there is one to send, replaces the contents of `out`.
+    pub(crate) fn answer(
+        self: &Arc<Self>,
+        body: &[u8],
+        sender: &Sender,
+        out: &mut Vec<u8>,
+    ) -> Reply {
+        out.clear();
+        let mut record = Record::new(sender);
+        let document = message::parse(body, self.settings.max_json_depth);
+        let outcome = match &document {
+            Ok(document) => self.serve(document.root(), sender, &mut record, out),
+            Err(error) => Err(error.clone().into()),
+        };
+        self.conclude(&record, outcome, out)
+    }
+
+    fn serve<'m>(
+        self: &Arc<Self>,
+        root: Json<'m>,
+        sender: &'m Sender,
+        record: &mut Record<'m>,
+        out: &mut Vec<u8>,
+    ) -> Result<Done, Failure> {
+        let Incoming::Message { params, meta } = message::read(root, record)? else {
+            return Ok(Done::NoReply);
+        };
+        #[cfg(feature = "tracing")]
+        let _entered = trace::open(record, meta, sender).entered();
+
+        let head = sender.head.as_deref();
+        record.era = era::negotiate(head, meta, &record.method)?;
+        let call = Call { record, sender, params, meta };
+        headers::check_standard(&call)?;
+        if record.id.is_none() {
+            return Ok(Done::NoReply);
+        }
+        era::check_meta(&call)?;
+        open_reply(record.id.as_ref(), out).raw(r#""result":{"#);
+        self.route(&call, out)
+    }
+
+    /// Each method writes the members of its result, each followed by a comma.
+    fn route(self: &Arc<Self>, call: &Call<'_>, out: &mut Vec<u8>) -> Result<Done, Failure> {
+        let older = call.record.era.is_older();
+        let method = &*call.record.method;
+        let offers = |kind| older || self.catalog.shelves().history.offers(kind);
+        match method {
+            "tools/call" => self.invoke(Kind::Tool, call, out),
+            "resources/read" => self.invoke(Kind::Resource, call, out),
+            "prompts/get" => self.invoke(Kind::Prompt, call, out),
+            "tools/list" if offers(Kind::Tool) => self.list(call, "tools", |all| &all.tools, out),
+            "prompts/list" if offers(Kind::Prompt) => {
+                self.list(call, "prompts", |all| &all.prompts, out)
+            }
+            "resources/list" if offers(Kind::Resource) => self.list_resources(call, out),
+            "resources/templates/list" if offers(Kind::Resource) => {
+                self.list(call, "resourceTemplates", |all| &all.templates, out)
+            }
+            "completion/complete" if offers(Kind::Prompt) || offers(Kind::Resource) => {
+                self.complete(call, out)
+            }
+            "server/discover" => Ok(self.discover(out)),
+            "subscriptions/listen" if !older => self.listen(call),
+            "initialize" if older => Ok(self.initialize(call, out)),
+            // The level cannot be remembered without a session; `legacy_log_level` stands in.
+            "ping" | "logging/setLevel" if older => Ok(Done::Empty),
+            _ => Err(RpcError::new(METHOD_NOT_FOUND, format!("unknown method {}", quoted(method)))
+                .into()),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+use std::time::Duration;
+
+use super::{CallEvent, CallInfo, RateLimit};
+use crate::error::ToolError;
+use crate::protocol::{Cache, Icon, LogLevel};
+
+type Observer = Box<dyn Fn(&CallEvent<'_>) + Send + Sync>;
+type Authorizer = Box<dyn Fn(&CallInfo<'_>) -> Result<(), ToolError> + Send + Sync>;
+
+/// What the builder sets for the dispatcher. Its methods document the fields.
+pub(crate) struct Settings {
+    pub(crate) name: String,
+    pub(crate) version: String,
+    pub(crate) title: Option<String>,
+    pub(crate) icons: Vec<Icon>,
+    pub(crate) instructions: Option<String>,
+    pub(crate) list_cache: Cache,
+    pub(crate) page_size: usize,
+    pub(crate) legacy_log_level: LogLevel,
+    pub(crate) max_json_depth: usize,
+    pub(crate) max_abandoned_calls: usize,
+    pub(crate) max_subscriptions: usize,
+    pub(crate) keep_alive_interval: Duration,
+    pub(crate) observers: Vec<Observer>,
+    pub(crate) authorizers: Vec<Authorizer>,
+    pub(crate) rate_limit: Option<RateLimit>,
+    #[cfg(feature = "elicitation")]
+    pub(crate) seal: crate::elicitation::Seal,
+    #[cfg(feature = "tokio")]
+    pub(crate) runtime: Option<tokio::runtime::Handle>,
+}
+
+impl Settings {
+    pub(crate) fn new(name: String, version: String) -> Self {
+        Self {
+            name,
+            version,
+            title: None,
+            icons: Vec::new(),
+            instructions: None,
+            list_cache: Cache::default(),
+            page_size: 1000,
+            legacy_log_level: LogLevel::Info,
+            max_json_depth: 128,
+            max_abandoned_calls: 32,
+            max_subscriptions: 256,
+            keep_alive_interval: Duration::from_secs(15),
+            observers: Vec::new(),
+            authorizers: Vec::new(),
+            rate_limit: None,
+            #[cfg(feature = "elicitation")]
+            seal: crate::elicitation::Seal::default(),
+            #[cfg(feature = "tokio")]
+            runtime: None,
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The methods of [`CallContext`] that ask.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::form::Form;
+use super::{Answer, Capability, Root, Sampling};
+use crate::base64;
+use crate::context::CallContext;
+use crate::context::round::Question;
+use crate::error::ToolError;
+use crate::protocol::Message;
+use crate::sync::lock;
+
+/// Questions to the client. To put several into one round, ask them all before the first `?`.
+impl CallContext {
+    /// Whether the client can answer this kind of question. Asking one that it cannot fails the call.
+    pub fn client_supports(&self, capability: Capability) -> bool {
+        lock(&self.round).supported.contains(&capability)
+    }
+
+    /// Shows the user a form made from `T`, and gives their validated answer.
+    ///
+    /// `key` tells the questions of one call apart. `T` is a struct of strings, numbers, booleans,
+    /// enums of names, and lists of such enums. An answer counts only for the very message and
+    /// form that were shown: if either has changed, the user is asked again.
+    ///
+    /// Never ask for a password or a key this way; use [`elicit_url`](Self::elicit_url).
+    pub fn elicit<T: DeserializeOwned + JsonSchema>(
+        &self,
+        key: &str,
+        message: impl Into<String>,
+    ) -> Result<Answer<T>, ToolError> {
+        let form = Form::of::<T>()?;
+        let params =
+            json!({"mode": "form", "message": message.into(), "requestedSchema": form.shown()});
+        let response = self.ask(key, Capability::Form, "elicitation/create", &params)?;
+        read_action(key, &response, || form.read(key, &response["content"]))
+    }
+
+    /// Asks the user to open a page, for what must not pass through the client.
+    ///
+    /// Acceptance means that they agreed to open it, not that they have finished there.
+    pub fn elicit_url(
+        &self,
+        key: &str,
+        message: impl Into<String>,
+        url: impl Into<String>,
+    ) -> Result<Answer<()>, ToolError> {
+        let params = json!({"mode": "url", "message": message.into(), "url": url.into()});
+        read_action(key, &self.ask(key, Capability::Url, "elicitation/create", &params)?, || Ok(()))
+    }
+
+    /// Asks the client's model, and gives the first block of its reply.
+    pub fn sample(&self, key: &str, request: &Sampling) -> Result<Message, ToolError> {
+        let mut response =
+            self.ask(key, Capability::Sampling, "sampling/createMessage", &json!(request))?;
+        if let Some(first) = response.pointer_mut("/content/0").map(Value::take) {
+            response["content"] = first;
+        }
+        read(key, &response)
+    }
+
+    /// Asks which folders the client works in.
+    pub fn roots(&self, key: &str) -> Result<Vec<Root>, ToolError> {
+        read(key, &self.ask(key, Capability::Roots, "roots/list", &json!({}))?["roots"])
+    }
+
+    /// Runs `work` in the first round that gets here, and gives its result again in later ones.
+    ///
+    /// The result travels, encrypted, in the state that the client holds. A client that repeats a
+    /// round, or starts the call anew, runs `work` again. A failure is not carried.
+    pub fn once<T: Serialize + DeserializeOwned>(
+        &self,
+        key: &str,
+        work: impl FnOnce() -> Result<T, ToolError>,
+    ) -> Result<T, ToolError> {
+        let earlier = lock(&self.round).carried.once.get(key).cloned();
+        if let Some(earlier) = earlier {
+            return Ok(serde_json::from_value(earlier)?);
+        }
+        let result = work()?;
+        let carried = serde_json::to_value(&result)?;
+        lock(&self.round).carried.once.insert(key.to_owned(), carried);
+        Ok(result)
+    }
+
+    /// The response to exactly this request, or an error that ends the round.
+    fn ask(
+        &self,
+        key: &str,
+        needs: Capability,
+        method: &str,
+        params: &Value,
+    ) -> Result<Value, ToolError> {
+        let request = json!({"method": method, "params": params});
+        let digest = base64::encode(&Sha256::digest(request.to_string()));
+        let round = &mut *lock(&self.round);
+        let repeated = !round.asked.insert(key.to_owned());
+        match round.carried.questions.get(key) {
+            Some(Question { digest: shown, response: Some(response) }) if *shown == digest => {
+                return Ok(response.clone());
+            }
+            // Each would undo the other's answer, round after round.
+            Some(Question { digest: shown, .. }) if repeated && *shown != digest => {
+                return Err(ToolError::opaque(format!(
+                    "the key `{key}` is used for two questions"
+                )));
+            }
+            _ => {}
+        }
+        if !round.supported.contains(&needs) {
+            round.lacking.push(needs);
+            return Err(format!("the client cannot answer the question `{key}`").into());
+        }
+        round.carried.questions.insert(key.to_owned(), Question { digest, response: None });
+        round.pending.insert(key.to_owned(), request);
+        Err(format!("waiting for the answer to `{key}`").into())
+    }
+}
+
+fn read<T: DeserializeOwned>(key: &str, response: &Value) -> Result<T, ToolError> {
+    T::deserialize(response).map_err(|cause| {
+        ToolError::invalid_input(format!("the response to `{key}` is malformed")).with_source(cause)
+    })
+}
+
+fn read_action<T>(
+    key: &str,
+    response: &Value,
+    content: impl FnOnce() -> Result<T, ToolError>,
+) -> Result<Answer<T>, ToolError> {
+    match response["action"].as_str() {
+        Some("accept") => content().map(Answer::Accepted),
+        Some("decline") => Ok(Answer::Declined),
+        Some("cancel") => Ok(Answer::Cancelled),
+        _ => Err(ToolError::invalid_input(format!(
+            "the response to `{key}` needs an `action` of accept, decline or cancel"
+        ))),
+    }
+}

@@ -1,0 +1,78 @@
+//! Makes a form of a Rust type, and reads what the user filled in.
+
+use std::any::type_name;
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::definition::Arguments;
+use crate::error::{Issue, ToolError};
+use crate::json::Document;
+use crate::schema::{Direction, Repair, Style, Validator, traverse};
+use crate::schemars::from_schemars;
+
+pub(super) struct Form {
+    document: Value,
+    validator: Validator,
+}
+
+impl Form {
+    pub(super) fn of<T: JsonSchema>() -> Result<Self, ToolError> {
+        let style = Style { plain_options: true, titles: true, ..Style::default() };
+        let document = from_schemars::<T>().document(Direction::Input, style);
+        let unfit = |why: String| {
+            ToolError::opaque(format!("`{}` cannot be a form: {why}", type_name::<T>()))
+        };
+        if document["type"] != "object" || document.get("oneOf").or(document.get("anyOf")).is_some()
+        {
+            return Err(unfit("it must be a plain struct".to_owned()));
+        }
+        let mut fields = document["properties"].as_object().into_iter().flatten();
+        if let Some((name, _)) = fields.find(|(_, field)| !fits_a_form(field)) {
+            return Err(unfit(format!(
+                "`{name}` is not a string, number, boolean, enum or list of an enum"
+            )));
+        }
+        let validator = Validator::new(&document, false).map_err(|why| unfit(why.join("; ")))?;
+        Ok(Self { document, validator })
+    }
+
+    /// The schema in the small dialect that clients can draw.
+    pub(super) fn shown(&self) -> Value {
+        let mut fields = self.document["properties"].as_object().cloned().unwrap_or_default();
+        for field in fields.values_mut().filter_map(Value::as_object_mut) {
+            let drawable = ["email", "uri", "date", "date-time"];
+            field.retain(|keyword, value| {
+                keyword != "format" || drawable.iter().any(|name| value == name)
+            });
+        }
+        json!({"type": "object", "properties": fields, "required": traverse::required(&self.document)})
+    }
+
+    pub(super) fn read<T: DeserializeOwned>(
+        &self,
+        key: &str,
+        content: &Value,
+    ) -> Result<T, ToolError> {
+        let refusal = |issues: Vec<Issue>| {
+            ToolError::invalid_input(format!("the answer to `{key}` does not fit its form"))
+                .with_issues(issues)
+        };
+        let sent = match content {
+            Value::Null => Document::empty_object(),
+            _ => Document::from_value(content).map_err(|_| refusal(Vec::new()))?,
+        };
+        let mended = self.validator.admit(sent.root(), Repair::FromStrings).map_err(refusal)?;
+        let answer = Arguments { json: mended.as_ref().unwrap_or(&sent).root(), whole: None };
+        answer.read().map_err(|error| refusal(error.issues().to_vec()))
+    }
+}
+
+fn fits_a_form(field: &Value) -> bool {
+    match field["type"].as_str() {
+        Some("string" | "number" | "integer" | "boolean") => true,
+        Some("array") => field["items"]["type"] == "string" && field["items"]["enum"].is_array(),
+        _ => false,
+    }
+}

@@ -1,0 +1,94 @@
+//! Encrypts and authenticates the state that a client holds between rounds.
+//!
+//! Version 1 is `v1.` and then, in Base64, a 24-byte nonce and the XChaCha20-Poly1305 ciphertext of
+//! the JSON `[expiry in Unix milliseconds, state]`. The key is the SHA-256 of [`KEY_LABEL`] and the
+//! secret. A nonce this long can be random, so replicas need not agree on a counter.
+
+use std::time::{Duration, SystemTime};
+
+use chacha20poly1305::aead::{Aead, KeyInit, Payload};
+use chacha20poly1305::{XChaCha20Poly1305, XNonce};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
+
+use crate::base64;
+use crate::error::ToolError;
+
+const VERSION: &str = "v1.";
+const KEY_LABEL: &str = "litemcp request state v1\0";
+const MIN_SECRET_BYTES: usize = 32;
+
+pub(crate) struct Seal {
+    /// The first one seals, and all of them open.
+    ciphers: Vec<XChaCha20Poly1305>,
+    pub(crate) lifetime: Duration,
+}
+
+impl Default for Seal {
+    fn default() -> Self {
+        let mut secret = [0; MIN_SECRET_BYTES];
+        // Without randomness there is no key, and `close` says so.
+        let ciphers = getrandom::fill(&mut secret).map(|()| cipher(&secret)).into_iter().collect();
+        Self { ciphers, lifetime: Duration::from_secs(15 * 60) }
+    }
+}
+
+fn cipher(secret: &[u8]) -> XChaCha20Poly1305 {
+    XChaCha20Poly1305::new(&Sha256::new().chain_update(KEY_LABEL).chain_update(secret).finalize())
+}
+
+fn unix_milliseconds(from_now: Duration) -> u64 {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    u64::try_from(now.saturating_add(from_now).as_millis()).unwrap_or(u64::MAX)
+}
+
+impl Seal {
+    pub(crate) fn set_secrets(&mut self, secrets: &[impl AsRef<[u8]>]) -> Result<(), String> {
+        if secrets.is_empty() || secrets.iter().any(|one| one.as_ref().len() < MIN_SECRET_BYTES) {
+            return Err(format!(
+                "needs one or more random secrets of at least {MIN_SECRET_BYTES} bytes, \
+                 such as `openssl rand -hex 32` prints"
+            ));
+        }
+        self.ciphers = secrets.iter().map(|secret| cipher(secret.as_ref())).collect();
+        Ok(())
+    }
+
+    pub(crate) fn close(
+        &self,
+        state: &impl Serialize,
+        binding: &[u8],
+    ) -> Result<String, ToolError> {
+        let mut nonce = XNonce::default();
+        let cipher = getrandom::fill(&mut nonce).ok().and(self.ciphers.first());
+        let cipher = cipher.ok_or_else(|| ToolError::opaque("the system gives no random bytes"))?;
+        let plain = serde_json::to_vec(&(unix_milliseconds(self.lifetime), state))?;
+        let sealed = cipher.encrypt(&nonce, Payload { msg: &plain, aad: binding });
+        let sealed = sealed.map_err(|_| ToolError::opaque("the request state is too large"))?;
+        Ok([VERSION, &base64::encode(&[&nonce[..], &sealed].concat())].concat())
+    }
+
+    /// The error completes the sentence "the state ...".
+    pub(crate) fn open<T: DeserializeOwned>(
+        &self,
+        sealed: &str,
+        binding: &[u8],
+    ) -> Result<T, &'static str> {
+        let opened = || {
+            let bytes = base64::decode(sealed.strip_prefix(VERSION)?)?;
+            let (nonce, msg) = bytes.split_first_chunk::<24>()?;
+            let open = |cipher: &XChaCha20Poly1305| {
+                cipher.decrypt(nonce.into(), Payload { msg, aad: binding }).ok()
+            };
+            serde_json::from_slice::<(u64, T)>(&self.ciphers.iter().find_map(open)?).ok()
+        };
+        match opened() {
+            Some((expiry, state)) if unix_milliseconds(Duration::ZERO) < expiry => Ok(state),
+            Some(_) => Err("has expired"),
+            None => {
+                Err("was altered, or made for another caller, other arguments or another server")
+            }
+        }
+    }
+}

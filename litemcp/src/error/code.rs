@@ -1,0 +1,65 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The kind of a failure, for an agent to act on without reading prose.
+///
+/// ```
+/// use litemcp::{ErrorCode, ToolError};
+///
+/// assert_eq!(ToolError::not_found("no such note").code(), ErrorCode::NotFound);
+/// assert_eq!(ErrorCode::NotFound.as_str(), "not_found");
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ErrorCode {
+    /// Too many calls. Retryable by default.
+    RateLimited,
+    /// A service behind the handler failed. Retryable by default.
+    Upstream,
+    /// The work took too long. Retryable by default.
+    Timeout,
+    /// The arguments are wrong; a corrected call may succeed.
+    InvalidInput,
+    /// The thing that was asked for does not exist.
+    NotFound,
+    /// The call contradicts the current state of things.
+    Conflict,
+    /// The caller has not proved who they are.
+    Unauthorized,
+    /// The caller may not do this.
+    Forbidden,
+    /// A fault in the server.
+    Internal,
+    /// A failure that was given as plain text.
+    Unclassified,
+}
+
+impl ErrorCode {
+    /// The code as it is spelled on the wire.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::RateLimited => "rate_limited",
+            Self::Upstream => "upstream",
+            Self::Timeout => "timeout",
+            Self::InvalidInput => "invalid_input",
+            Self::NotFound => "not_found",
+            Self::Conflict => "conflict",
+            Self::Unauthorized => "unauthorized",
+            Self::Forbidden => "forbidden",
+            Self::Internal => "internal",
+            Self::Unclassified => "unclassified",
+        }
+    }
+
+    pub(super) const fn retryable_by_default(self) -> bool {
+        matches!(self, Self::RateLimited | Self::Upstream | Self::Timeout)
+    }
+}
+
+impl fmt::Display for ErrorCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}

@@ -1,0 +1,216 @@
+use std::error::Error;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::ErrorCode;
+
+/// Why a handler failed, in a form that an agent can act on.
+///
+/// The client gets the code, message, retry policy, issues and details. The
+/// [source](Self::with_source) stays on the server, for
+/// [`on_call`](crate::ServerBuilder::on_call). It serializes as the client sees it.
+///
+/// ```
+/// use litemcp::prelude::*;
+///
+/// let error = ToolError::rate_limited("quota exhausted").retry_after_ms(500);
+/// assert_eq!(
+///     json!(error),
+///     json!({"code": "rate_limited", "message": "quota exhausted", "retryable": true, "retryAfterMs": 500}),
+/// );
+/// ```
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(transparent)]
+#[must_use]
+pub struct ToolError(Box<Fields>);
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Fields {
+    code: ErrorCode,
+    message: String,
+    retryable: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    retry_after_ms: Option<u64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    issues: Vec<Issue>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    details: Option<Value>,
+    #[serde(skip)]
+    source: Option<Arc<dyn Error + Send + Sync>>,
+}
+
+macro_rules! constructors {
+    ($($name:ident => $code:ident,)*) => {$(
+        #[doc = concat!("An error with the code [`ErrorCode::", stringify!($code), "`].")]
+        pub fn $name(message: impl Into<String>) -> Self {
+            Self::new(ErrorCode::$code, message)
+        }
+    )*};
+}
+
+impl ToolError {
+    /// An error with the given code, and that code's default retry policy.
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self(Box::new(Fields {
+            code,
+            message: message.into(),
+            retryable: code.retryable_by_default(),
+            retry_after_ms: None,
+            issues: Vec::new(),
+            details: None,
+            source: None,
+        }))
+    }
+
+    constructors! {
+        rate_limited => RateLimited,
+        upstream => Upstream,
+        timeout => Timeout,
+        invalid_input => InvalidInput,
+        not_found => NotFound,
+        conflict => Conflict,
+        unauthorized => Unauthorized,
+        forbidden => Forbidden,
+        internal => Internal,
+    }
+
+    /// Says whether the same call may succeed later.
+    pub fn retryable(mut self, retryable: bool) -> Self {
+        self.0.retryable = retryable;
+        self
+    }
+
+    /// Says how long to wait before trying again, which makes the error retryable.
+    pub fn retry_after_ms(mut self, milliseconds: u64) -> Self {
+        self.0.retry_after_ms = Some(milliseconds);
+        self.retryable(true)
+    }
+
+    /// Adds a problem with one argument. `path` is a JSON Pointer such as `/lines/0/sku`.
+    pub fn with_issue(mut self, path: impl Into<String>, message: impl Into<String>) -> Self {
+        self.0.issues.push(Issue::new(path.into(), message.into()));
+        self
+    }
+
+    /// Attaches data for the client.
+    pub fn with_details(mut self, details: Value) -> Self {
+        self.0.details = Some(details);
+        self
+    }
+
+    /// Attaches the cause, for the operator. It is never sent to the client.
+    pub fn with_source(mut self, source: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        self.0.source = Some(Arc::from(source.into()));
+        self
+    }
+
+    pub(crate) fn invalid_arguments(issues: Vec<Issue>) -> Self {
+        Self::invalid_input("invalid arguments").with_issues(issues)
+    }
+
+    pub(crate) fn with_issues(mut self, issues: Vec<Issue>) -> Self {
+        self.0.issues = issues;
+        self
+    }
+
+    /// The kind of failure.
+    pub fn code(&self) -> ErrorCode {
+        self.0.code
+    }
+
+    /// The message, without the issues that `Display` lists below it.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// Whether the same call may succeed later.
+    pub fn is_retryable(&self) -> bool {
+        self.0.retryable
+    }
+
+    /// How long to wait before trying again, if that is known.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.0.retry_after_ms.map(Duration::from_millis)
+    }
+
+    /// The problems with single arguments.
+    pub fn issues(&self) -> &[Issue] {
+        &self.0.issues
+    }
+
+    /// The data attached by [`with_details`](Self::with_details).
+    pub fn details(&self) -> Option<&Value> {
+        self.0.details.as_ref()
+    }
+}
+
+/// The text that the model reads: the message, then one line for each issue.
+impl fmt::Display for ToolError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())?;
+        self.issues().iter().try_for_each(|issue| write!(f, "\n- {issue}"))
+    }
+}
+
+impl fmt::Debug for ToolError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ToolError")
+            .field("code", &self.0.code)
+            .field("message", &self.0.message)
+            .field("retryable", &self.0.retryable)
+            .field("retry_after_ms", &self.0.retry_after_ms)
+            .field("issues", &self.0.issues)
+            .field("details", &self.0.details)
+            .field("source", &self.0.source)
+            .finish()
+    }
+}
+
+impl Error for ToolError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        self.0.source.as_deref().map(|source| source as _)
+    }
+}
+
+/// One problem with one argument.
+///
+/// ```
+/// let error = litemcp::ToolError::invalid_input("bad range").with_issue("/to", "is before /from");
+/// assert_eq!(error.issues()[0].path(), "/to");
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Issue {
+    path: String,
+    message: String,
+}
+
+impl Issue {
+    pub(crate) fn new(path: String, message: String) -> Self {
+        Self { path, message }
+    }
+
+    /// A JSON Pointer into the arguments; empty for the arguments as a whole.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// What was expected there, and what came.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+impl fmt::Display for Issue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.path.is_empty() {
+            // A path is made of the peer's keys, which must not start lines of their own in a log.
+            write!(f, "{}: ", self.path.escape_debug())?;
+        }
+        f.write_str(&self.message)
+    }
+}

@@ -1,0 +1,141 @@
+//! The open connections of a server, and which of them are idle.
+
+use std::collections::BTreeMap;
+use std::net::{Shutdown, TcpStream};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::{Duration, Instant};
+
+use crate::sync::{lock, wait_while};
+
+/// Any lower state is the time since which the connection has been idle.
+const BUSY: u64 = u64::MAX - 1;
+const CLOSING: u64 = u64::MAX;
+
+pub(super) struct Links {
+    open: Mutex<Open>,
+    one_closed: Condvar,
+    epoch: Instant,
+    pub(super) draining: AtomicBool,
+}
+
+#[derive(Default)]
+struct Open {
+    by_id: BTreeMap<u64, Arc<Link>>,
+    next_id: u64,
+}
+
+pub(super) struct Link {
+    pub(super) stream: Arc<TcpStream>,
+    id: u64,
+    state: AtomicU64,
+    links: Arc<Links>,
+}
+
+impl Links {
+    pub(super) fn new() -> Arc<Self> {
+        let (open, one_closed) = (Mutex::default(), Condvar::new());
+        Arc::new(Self { open, one_closed, epoch: Instant::now(), draining: AtomicBool::new(false) })
+    }
+
+    fn clock(&self) -> u64 {
+        u64::try_from(self.epoch.elapsed().as_micros()).unwrap_or(0)
+    }
+
+    /// Makes room if there is none. `None` means that every connection is busy.
+    pub(super) fn admit(
+        self: &Arc<Self>,
+        stream: Arc<TcpStream>,
+        limit: usize,
+    ) -> Option<Arc<Link>> {
+        let mut open = lock(&self.open);
+        let is_full = open.by_id.len() >= limit
+            && open.by_id.values().filter(|link| link.state.load(SeqCst) != CLOSING).count()
+                >= limit;
+        if is_full && !open.close_longest_idle() {
+            return None;
+        }
+        open.next_id += 1;
+        let (id, state) = (open.next_id, self.clock().into());
+        let link = Arc::new(Link { stream, id, state, links: Arc::clone(self) });
+        open.by_id.insert(id, Arc::clone(&link));
+        Some(link)
+    }
+
+    /// Frees a descriptor and a thread, and waits a moment for them. Says whether it could.
+    pub(super) fn make_room(&self, patience: Duration) -> bool {
+        let open = lock(&self.open);
+        let (count, closed_one) = (open.by_id.len(), open.close_longest_idle());
+        drop(wait_while(&self.one_closed, open, patience, |open| open.by_id.len() >= count));
+        closed_one
+    }
+
+    /// Closes each connection once it has been idle for `grace`, and the rest at the deadline.
+    pub(super) fn drain(&self, grace: Duration, deadline: Instant) {
+        let mut open = lock(&self.open);
+        while !open.by_id.is_empty() && Instant::now() < deadline {
+            let now = Duration::from_micros(self.clock());
+            for link in open.by_id.values() {
+                let since = link.state.load(SeqCst);
+                if since < BUSY && Duration::from_micros(since) + grace <= now {
+                    link.close_if_idle_since(since);
+                }
+            }
+            let pause = (grace / 4).min(deadline.saturating_duration_since(Instant::now()));
+            open = wait_while(&self.one_closed, open, pause, |open| !open.by_id.is_empty());
+        }
+        for link in std::mem::take(&mut open.by_id).into_values() {
+            let _ = link.stream.shutdown(Shutdown::Both);
+        }
+    }
+}
+
+impl Open {
+    fn close_longest_idle(&self) -> bool {
+        loop {
+            let states = self.by_id.values().map(|link| (link.state.load(SeqCst), link));
+            match states.min_by_key(|&(state, _)| state) {
+                Some((since, link)) if since < BUSY && link.close_if_idle_since(since) => {
+                    return true;
+                }
+                Some((since, _)) if since < BUSY => {}
+                _ => return false,
+            }
+        }
+    }
+}
+
+impl Link {
+    fn close_if_idle_since(&self, since: u64) -> bool {
+        let closing = self.state.compare_exchange(since, CLOSING, SeqCst, SeqCst).is_ok();
+        if closing {
+            // This wakes its thread, which still answers a request that has just arrived.
+            let _ = self.stream.shutdown(Shutdown::Read);
+        }
+        closing
+    }
+
+    pub(super) fn set_idle(&self) {
+        let _ = self.state.compare_exchange(BUSY, self.links.clock(), SeqCst, SeqCst);
+    }
+
+    pub(super) fn set_busy(&self) {
+        self.state.fetch_max(BUSY, SeqCst);
+    }
+
+    /// Whether the server has stopped reading from it.
+    pub(super) fn is_closing(&self) -> bool {
+        self.state.load(SeqCst) == CLOSING
+    }
+
+    pub(super) fn may_continue(&self) -> bool {
+        !self.is_closing() && !self.links.draining.load(SeqCst)
+    }
+
+    /// Gives its place to another connection.
+    pub(super) fn leave(&self) {
+        lock(&self.links.open).by_id.remove(&self.id);
+        self.links.one_closed.notify_all();
+    }
+}

@@ -1,0 +1,67 @@
+//! The flat storage of a parsed JSON text.
+
+/// One value or object key. A container is followed by its descendants, in document order.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Node {
+    Null,
+    Bool(bool),
+    Unsigned(u64),
+    Signed(i64),
+    Float(f64),
+    /// A string that stands in the source as it is.
+    Borrowed(Span),
+    /// A string that had to be unescaped.
+    Copied(Span),
+    /// `end` is the index of the first node after the container.
+    Array {
+        len: u32,
+        end: u32,
+    },
+    Object {
+        len: u32,
+        end: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Span {
+    pub(super) start: u32,
+    pub(super) end: u32,
+}
+
+/// A parsed JSON text that borrows from its source.
+#[derive(Debug)]
+pub(crate) struct Document<'s> {
+    pub(super) source: &'s str,
+    pub(super) copied: String,
+    pub(super) nodes: Vec<Node>,
+    /// For each object that repeats a key, the index of the value under the repeat.
+    pub(super) duplicates: Vec<u32>,
+}
+
+impl Document<'_> {
+    #[inline]
+    pub(super) fn node(&self, index: u32) -> Node {
+        self.nodes.get(index as usize).copied().unwrap_or(Node::Null)
+    }
+
+    /// The index of the node that follows the value at `index` and its descendants.
+    #[inline]
+    pub(super) fn after(&self, index: u32) -> u32 {
+        match self.node(index) {
+            Node::Array { end, .. } | Node::Object { end, .. } => end,
+            _ => index + 1,
+        }
+    }
+
+    /// The text of a string node; empty for any other.
+    #[inline]
+    pub(super) fn text(&self, node: Node) -> &str {
+        let (store, span) = match node {
+            Node::Borrowed(span) => (self.source, span),
+            Node::Copied(span) => (self.copied.as_str(), span),
+            _ => return "",
+        };
+        store.get(span.start as usize..span.end as usize).unwrap_or_default()
+    }
+}

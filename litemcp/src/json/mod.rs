@@ -1,0 +1,23 @@
+//! JSON that is parsed once and then read in place.
+//!
+//! `serde_json` parses a message into a flat [`Document`] whose strings point back into the
+//! request. The dispatcher, the validator and the handler's `Deserialize` all read that one
+//! document through [`Json`], so a typed call never builds a `serde_json::Value` tree.
+
+mod canonical;
+mod de;
+mod document;
+mod key;
+mod number;
+mod parse;
+mod serialized;
+mod view;
+mod write;
+
+pub(crate) use de::ReadError;
+pub(crate) use document::Document;
+pub(crate) use number::Number;
+pub(crate) use parse::{MAX_DEPTH, ParseError};
+pub(crate) use serialized::Serialized;
+pub(crate) use view::{Entries, Items, Json, Position, Shape, pointer_to};
+pub(crate) use write::Writer;

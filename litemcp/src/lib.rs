@@ -1,0 +1,84 @@
+//! Turns ordinary functions into a stateless MCP server, with no async runtime, and with schemas
+//! that are enforced exactly as they are published.
+//!
+//! ```no_run
+//! use litemcp::prelude::*;
+//!
+//! /// Add two numbers.
+//! #[tool(read_only)]
+//! fn add(a: f64, b: f64) -> f64 {
+//!     a + b
+//! }
+//!
+//! fn main() -> std::io::Result<()> {
+//!     ServerBuilder::auto().bind("127.0.0.1:8080")?.serve()
+//! }
+//! ```
+//!
+//! Start with [`ServerBuilder`], which has every setting, and with the three attributes.
+//!
+//! # Features
+//!
+//! With none, the only dependencies are `serde` and `serde_json`.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `macros` (default) | `#[tool]`, `#[resource]`, `#[prompt]` and `ServerBuilder::auto()` |
+//! | `schemars` (default) | schemas from Rust types and from JSON |
+//! | `anyhow` | `?` on an `anyhow::Error` in a handler |
+//! | `elicitation` | questions to the user in the middle of a call |
+//! | `oauth` | an OAuth resource server |
+//! | `tokio` | `async fn` handlers |
+//! | `tower` | the server as a `tower::Service` |
+//! | `tracing` | one span for each message |
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
+#![deny(clippy::print_stderr, clippy::print_stdout)]
+#![cfg_attr(not(test), deny(clippy::expect_used, clippy::panic, clippy::unwrap_used))]
+
+#[cfg(feature = "elicitation")]
+pub mod elicitation;
+pub mod error;
+pub mod http;
+pub mod jsonrpc;
+#[cfg(feature = "oauth")]
+pub mod oauth;
+pub mod prelude;
+pub mod protocol;
+#[cfg(feature = "schemars")]
+pub mod schemars;
+pub mod server;
+pub mod zod;
+
+#[cfg(feature = "macros")]
+#[doc(hidden)]
+#[path = "private/mod.rs"]
+pub mod __private;
+
+mod base64;
+mod builder;
+mod context;
+mod definition;
+mod dispatch;
+mod json;
+mod registry;
+mod request;
+#[cfg(feature = "tokio")]
+mod runtime;
+mod schema;
+mod sync;
+mod text;
+mod unwind;
+mod workers;
+
+#[cfg(feature = "macros")]
+pub use litemcp_derive::{prompt, resource, tool};
+
+pub use crate::error::{ErrorCode, ToolError};
+pub use crate::schema::Schema;
+pub use crate::server::{
+    CallContext, CallEvent, CallStatus, ServerBuilder, ServerCore, ToolResult,
+};
+
+/// The version of this crate.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,0 +1,16 @@
+//! What most servers need: `use litemcp::prelude::*;`.
+
+#[doc(no_inline)]
+pub use serde_json::{Value, json};
+
+pub use crate::error::{ErrorCode, ResultExt, ToolError};
+pub use crate::protocol::{
+    Content, LogLevel, Message, ResourceContents, ResourceLink, WithContent,
+};
+pub use crate::server::{
+    CallContext, CallEvent, CallStatus, Caller, Catalog, Completion, Prompt, Resource,
+    ServerBuilder, ServerCore, Tool, ToolResult,
+};
+pub use crate::zod;
+#[cfg(feature = "macros")]
+pub use crate::{prompt, resource, tool};

@@ -1,0 +1,266 @@
+//! What handlers send back beside plain data: content blocks, messages and resource contents.
+
+use serde::{Deserialize, Serialize};
+
+use super::Revision;
+use crate::base64;
+
+/// One block of a tool's result or of a prompt's message. Strings convert into it.
+///
+/// ```
+/// use litemcp::prelude::*;
+///
+/// let chart = Content::image(b"GIF89a", "image/gif");
+/// assert_eq!(json!(chart), json!({"type": "image", "data": "R0lGODlh", "mimeType": "image/gif"}));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Content(Block);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
+enum Block {
+    Text { text: String },
+    Image { data: String, mime_type: String },
+    Audio { data: String, mime_type: String },
+    ResourceLink(ResourceLink),
+    Resource { resource: ResourceContents },
+}
+
+impl Content {
+    /// Plain text.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self(Block::Text { text: text.into() })
+    }
+
+    /// An image, from the bytes of its file.
+    pub fn image(bytes: impl AsRef<[u8]>, mime_type: impl Into<String>) -> Self {
+        Self(Block::Image { data: base64::encode(bytes.as_ref()), mime_type: mime_type.into() })
+    }
+
+    /// A sound, from the bytes of its file.
+    pub fn audio(bytes: impl AsRef<[u8]>, mime_type: impl Into<String>) -> Self {
+        Self(Block::Audio { data: base64::encode(bytes.as_ref()), mime_type: mime_type.into() })
+    }
+
+    /// A pointer to a resource that the client may read.
+    pub fn link(link: ResourceLink) -> Self {
+        Self(Block::ResourceLink(link))
+    }
+
+    /// A resource with its contents.
+    pub fn embedded(uri: impl Into<String>, contents: ResourceContents) -> Self {
+        Self(Block::Resource { resource: ResourceContents { uri: uri.into(), ..contents } })
+    }
+
+    /// The text, if this is a text block.
+    pub fn as_text(&self) -> Option<&str> {
+        match &self.0 {
+            Block::Text { text } => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Turns a link into text for the one revision that has no links.
+    pub(crate) fn adapt_to(&mut self, revision: Revision) {
+        if let (Block::ResourceLink(link), Revision::March2025) = (&self.0, revision) {
+            *self = Self::text(format!("{}: {}", link.name, link.uri));
+        }
+    }
+}
+
+impl From<String> for Content {
+    fn from(text: String) -> Self {
+        Self::text(text)
+    }
+}
+
+impl From<&str> for Content {
+    fn from(text: &str) -> Self {
+        Self::text(text)
+    }
+}
+
+/// A tool's structured result, with content blocks beside it.
+///
+/// ```
+/// use litemcp::prelude::*;
+///
+/// let result = WithContent::new(json!({"points": 3}), [Content::image(b"GIF89a", "image/gif")]);
+/// assert_eq!(result.content().len(), 1);
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WithContent<T> {
+    pub(crate) value: T,
+    pub(crate) content: Vec<Content>,
+}
+
+impl<T> WithContent<T> {
+    /// `value` is sent as if the tool had returned it alone; the blocks follow its text.
+    pub fn new(value: T, content: impl IntoIterator<Item = Content>) -> Self {
+        Self { value, content: content.into_iter().collect() }
+    }
+
+    /// The structured value.
+    pub fn value(&self) -> &T {
+        &self.value
+    }
+
+    /// The blocks beside it.
+    pub fn content(&self) -> &[Content] {
+        &self.content
+    }
+}
+
+/// One turn of a prompt.
+///
+/// ```
+/// use litemcp::prelude::*;
+///
+/// let opening = vec![Message::user("Review my code."), Message::assistant("Paste it here.")];
+/// assert!(opening[0].is_from_user());
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Message {
+    role: Role,
+    pub(crate) content: Content,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Role {
+    User,
+    Assistant,
+}
+
+impl Message {
+    /// A turn of the user.
+    pub fn user(content: impl Into<Content>) -> Self {
+        Self { role: Role::User, content: content.into() }
+    }
+
+    /// A turn of the model.
+    pub fn assistant(content: impl Into<Content>) -> Self {
+        Self { role: Role::Assistant, content: content.into() }
+    }
+
+    /// Whether the turn is the user's, and not the model's.
+    pub fn is_from_user(&self) -> bool {
+        self.role == Role::User
+    }
+
+    /// What is said.
+    pub fn content(&self) -> &Content {
+        &self.content
+    }
+}
+
+/// The contents of a resource, for a handler that knows their media type only when it runs.
+///
+/// ```
+/// use litemcp::prelude::*;
+///
+/// let page = ResourceContents::text("# Hello").mime_type("text/markdown");
+/// assert_eq!(page.as_text(), Some("# Hello"));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[must_use]
+pub struct ResourceContents {
+    pub(crate) uri: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) mime_type: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    blob: Option<String>,
+}
+
+impl ResourceContents {
+    /// Text.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { text: Some(text.into()), ..Self::default() }
+    }
+
+    /// Binary data.
+    pub fn bytes(bytes: impl AsRef<[u8]>) -> Self {
+        Self { blob: Some(base64::encode(bytes.as_ref())), ..Self::default() }
+    }
+
+    /// Its media type, in place of the one that the resource declares.
+    pub fn mime_type(mut self, mime_type: impl Into<String>) -> Self {
+        self.mime_type = Some(mime_type.into());
+        self
+    }
+
+    /// The text, unless the contents are binary.
+    pub fn as_text(&self) -> Option<&str> {
+        self.text.as_deref()
+    }
+
+    /// The data, unless the contents are text.
+    pub fn to_bytes(&self) -> Option<Vec<u8>> {
+        base64::decode(self.blob.as_deref()?)
+    }
+}
+
+/// Names a resource, in a [link](Content::link) or in the list of a template's resources.
+///
+/// ```
+/// use litemcp::prelude::*;
+///
+/// let link = Content::link(ResourceLink::new("notes://7", "Groceries").mime_type("text/markdown"));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[must_use]
+pub struct ResourceLink {
+    pub(crate) uri: String,
+    name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) mime_type: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    size: Option<u64>,
+}
+
+impl ResourceLink {
+    /// The resource at `uri`.
+    pub fn new(uri: impl Into<String>, name: impl Into<String>) -> Self {
+        Self {
+            uri: uri.into(),
+            name: name.into(),
+            title: None,
+            description: None,
+            mime_type: None,
+            size: None,
+        }
+    }
+
+    /// A name for people.
+    pub fn title(mut self, title: impl Into<String>) -> Self {
+        self.title = Some(title.into());
+        self
+    }
+
+    /// What it holds.
+    pub fn description(mut self, description: impl Into<String>) -> Self {
+        self.description = Some(description.into());
+        self
+    }
+
+    /// Its media type.
+    pub fn mime_type(mut self, mime_type: impl Into<String>) -> Self {
+        self.mime_type = Some(mime_type.into());
+        self
+    }
+
+    /// Its size in bytes.
+    pub fn size(mut self, bytes: u64) -> Self {
+        self.size = Some(bytes);
+        self
+    }
+}

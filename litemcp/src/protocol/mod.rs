@@ -1,0 +1,23 @@
+//! The MCP types that handlers and definitions use.
+
+mod content;
+mod listing;
+mod log;
+mod revision;
+
+pub use content::{Content, Message, ResourceContents, ResourceLink, WithContent};
+pub use listing::{CacheScope, Hints, Icon};
+pub use log::LogLevel;
+pub use revision::{LATEST_VERSION, SUPPORTED_VERSIONS};
+
+pub(crate) use listing::Cache;
+pub(crate) use revision::Revision;
+
+/// The keys of `_meta` that the specification reserves.
+pub(crate) mod meta {
+    pub(crate) const PROTOCOL_VERSION: &str = "io.modelcontextprotocol/protocolVersion";
+    pub(crate) const CLIENT_CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
+    pub(crate) const LOG_LEVEL: &str = "io.modelcontextprotocol/logLevel";
+    pub(crate) const SERVER_INFO: &str = "io.modelcontextprotocol/serverInfo";
+    pub(crate) const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
+}

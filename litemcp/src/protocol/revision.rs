@@ -1,0 +1,34 @@
+/// The newest revision of MCP that this release speaks.
+pub const LATEST_VERSION: &str = "2026-07-28";
+
+/// Every revision of MCP that this release speaks, newest first.
+pub const SUPPORTED_VERSIONS: &[&str] = &[LATEST_VERSION, "2025-11-25", "2025-06-18", "2025-03-26"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Revision {
+    July2026,
+    November2025,
+    June2025,
+    March2025,
+}
+
+impl Revision {
+    /// In the order of [`SUPPORTED_VERSIONS`].
+    const ALL: [Self; 4] = [Self::July2026, Self::November2025, Self::June2025, Self::March2025];
+
+    /// What a client that names no revision we know is taken to speak.
+    pub(crate) const NEWEST_WITH_HANDSHAKE: Self = Self::November2025;
+
+    pub(crate) fn parse(version: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|revision| revision.as_str() == version)
+    }
+
+    pub(crate) fn as_str(self) -> &'static str {
+        SUPPORTED_VERSIONS[self as usize]
+    }
+
+    /// Whether its clients open with `initialize`, instead of describing themselves each time.
+    pub(crate) fn has_handshake(self) -> bool {
+        self != Self::July2026
+    }
+}

@@ -1,0 +1,119 @@
+//! The head of an HTTP request, as hooks and handlers see it.
+
+use std::fmt;
+use std::net::SocketAddr;
+use std::ops::Range;
+
+/// The method, target, headers and peer of an HTTP request.
+///
+/// ```
+/// use litemcp::prelude::*;
+///
+/// let builder = ServerBuilder::new("demo", "1.0.0").authenticate(|head| {
+///     let user = head.header("x-forwarded-user").ok_or("sign in first")?;
+///     Ok(Caller::new(user))
+/// });
+/// ```
+#[derive(Clone, Default)]
+pub struct RequestHead {
+    /// Every other field points into this, so a head costs two allocations.
+    text: String,
+    method: Range<usize>,
+    target: Range<usize>,
+    headers: Vec<(Range<usize>, Range<usize>)>,
+    pub(crate) peer: Option<SocketAddr>,
+}
+
+impl RequestHead {
+    pub(crate) fn new(method: &str, target: &str, capacity: usize) -> Self {
+        let (text, headers) = (String::with_capacity(capacity), Vec::with_capacity(12));
+        let mut head = Self { text, headers, ..Self::default() };
+        head.method = head.store(method);
+        head.target = head.store(target);
+        head
+    }
+
+    pub(crate) fn push_header(&mut self, name: &str, value: &str) {
+        let header = (self.store(name), self.store(value));
+        self.headers.push(header);
+    }
+
+    fn store(&mut self, text: &str) -> Range<usize> {
+        let start = self.text.len();
+        self.text.push_str(text);
+        start..self.text.len()
+    }
+
+    fn part(&self, range: &Range<usize>) -> &str {
+        self.text.get(range.clone()).unwrap_or_default()
+    }
+
+    /// The method, such as `POST`.
+    pub fn method(&self) -> &str {
+        self.part(&self.method)
+    }
+
+    /// The path, without the query.
+    pub fn path(&self) -> &str {
+        let target = self.part(&self.target);
+        target.split_once('?').map_or(target, |(path, _)| path)
+    }
+
+    /// What follows the `?`, not decoded.
+    pub fn query(&self) -> Option<&str> {
+        self.part(&self.target).split_once('?').map(|(_, query)| query)
+    }
+
+    /// The first header of this name, in any case.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.values(name).next()
+    }
+
+    /// Every header, in the order that it came.
+    pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.headers.iter().map(|(name, value)| (self.part(name), self.part(value)))
+    }
+
+    /// The token of an `Authorization: Bearer` header.
+    pub fn bearer_token(&self) -> Option<&str> {
+        let (scheme, token) = self.header("authorization")?.split_once(' ')?;
+        scheme.eq_ignore_ascii_case("bearer").then(|| token.trim_start())
+    }
+
+    /// The other end of the socket, which behind a proxy is the proxy.
+    pub fn peer(&self) -> Option<SocketAddr> {
+        self.peer
+    }
+
+    pub(crate) fn values<'h>(&'h self, name: &str) -> impl Iterator<Item = &'h str> {
+        let named = self.headers.iter().filter(move |(candidate, _)| {
+            candidate.len() == name.len() && self.part(candidate).eq_ignore_ascii_case(name)
+        });
+        named.map(|(_, value)| self.part(value))
+    }
+
+    /// The comma-separated elements of every header of this name.
+    pub(crate) fn elements<'h>(&'h self, name: &str) -> impl Iterator<Item = &'h str> {
+        self.values(name).flat_map(|value| value.split(',')).map(str::trim_ascii)
+    }
+}
+
+/// Leaves out the query and the values of the headers, which may hold credentials.
+impl fmt::Debug for RequestHead {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RequestHead")
+            .field("method", &self.method())
+            .field("path", &self.path())
+            .field("peer", &self.peer)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Whether `text` can be the name of a method or header.
+pub(crate) fn is_token(text: impl AsRef<[u8]>) -> bool {
+    let fits = |byte: &u8| {
+        matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'!' | b'#'..=b'\'')
+            || b"*+.^_`|~".contains(byte)
+    };
+    !text.as_ref().is_empty() && text.as_ref().iter().all(fits)
+}

@@ -1,0 +1,64 @@
+//! Generates the document of a Rust type.
+
+use schemars::SchemaGenerator;
+use schemars::generate::SchemaSettings;
+use serde_json::{Value, json};
+
+use super::traverse::{self, take};
+use super::{Direction, Style, portable};
+
+/// `SchemaGenerator::subschema_for`, for one type.
+pub(crate) type Generate = fn(&mut SchemaGenerator) -> schemars::Schema;
+
+pub(super) fn document(generate: Generate, direction: Direction, style: Style) -> Value {
+    let mut document = generated(generate, direction);
+    drop_changing_defaults(&mut document, &generated(generate, direction));
+    if !style.raw {
+        portable::make_portable(&mut document, style);
+    }
+    if style.closed {
+        close(&mut document);
+    }
+    document
+}
+
+fn generated(generate: Generate, direction: Direction) -> Value {
+    let mut settings = match direction {
+        Direction::Input => SchemaSettings::draft2020_12().for_deserialize(),
+        Direction::Output => SchemaSettings::draft2020_12().for_serialize(),
+    };
+    // Only recursive types are then left in `$defs`.
+    settings.inline_subschemas = true;
+    let mut generator = settings.into_generator();
+    let mut document = generate(&mut generator).to_value();
+    let definitions = generator.take_definitions(false);
+    if !definitions.is_empty() && document.is_object() {
+        document["$defs"] = Value::Object(definitions);
+    }
+    document
+}
+
+/// A default such as a fresh id is computed for each call, so no one value of it is true.
+fn drop_changing_defaults(document: &mut Value, again: &Value) {
+    for (place, second) in traverse::subschemas(again) {
+        if let Some(Value::Object(first)) = document.pointer_mut(&place)
+            && first.get("default") != second.get("default")
+        {
+            take(first, "default");
+        }
+    }
+}
+
+/// Refuses unknown arguments, unless the type already says what to do with them.
+fn close(document: &mut Value) {
+    let Some(root) = document.as_object_mut() else { return };
+    root.entry("properties").or_insert_with(|| json!({}));
+    if root.contains_key("additionalProperties") || root.contains_key("unevaluatedProperties") {
+        return;
+    }
+    // A flattened enum declares its properties in branches, where only this keyword looks.
+    let has_branches =
+        ["oneOf", "anyOf", "allOf", "$ref", "if"].iter().any(|k| root.contains_key(*k));
+    let keyword = if has_branches { "unevaluatedProperties" } else { "additionalProperties" };
+    root.insert(keyword.to_owned(), Value::Bool(false));
+}

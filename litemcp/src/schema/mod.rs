@@ -1,0 +1,28 @@
+//! The one schema engine.
+//!
+//! However a [`Schema`] was written, it ends as one JSON Schema 2020-12 document. That document is
+//! published, and that same document is compiled into a [`Validator`].
+
+mod compile;
+#[cfg(feature = "schemars")]
+mod derived;
+mod format;
+mod output;
+mod pattern;
+#[cfg(feature = "schemars")]
+mod portable;
+mod rules;
+mod source;
+pub(crate) mod traverse;
+mod types;
+mod validator;
+mod walk;
+
+pub use source::Schema;
+
+#[cfg(feature = "schemars")]
+pub(crate) use derived::Generate;
+pub(crate) use output::{OutputSchema, WRAPPER_KEY};
+pub(crate) use source::{Direction, Style};
+pub(crate) use types::Types;
+pub(crate) use validator::{Repair, Validator};

@@ -1,0 +1,69 @@
+use serde_json::Value;
+
+/// A JSON Schema 2020-12 document that the server both publishes and enforces.
+///
+/// Make one with [`zod`](crate::zod), or with the `schemars` module from a type or from JSON.
+/// Mistakes in it are reported when the server is built.
+///
+/// ```
+/// use litemcp::{Schema, zod};
+///
+/// let schema: Schema = zod::object().field("city", zod::string().min(1)).into();
+/// ```
+#[derive(Clone, Debug)]
+pub struct Schema(Source);
+
+#[derive(Clone, Debug)]
+enum Source {
+    Written(Value),
+    /// Generated late, because the document depends on its use and on the server's settings.
+    #[cfg(feature = "schemars")]
+    Derived(super::Generate),
+}
+
+/// Whether a schema describes what the server reads or what it writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Input,
+    Output,
+}
+
+/// How a derived schema is turned into its document. A written one is never touched.
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(not(feature = "schemars"), expect(dead_code))]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent")]
+pub(crate) struct Style {
+    /// Skip the portability pass.
+    pub(crate) raw: bool,
+    /// Refuse unknown properties at the root.
+    pub(crate) closed: bool,
+    /// Publish an optional property as its plain type, without `null`.
+    pub(crate) plain_options: bool,
+    /// Keep titles, which label the fields of a form.
+    pub(crate) titles: bool,
+}
+
+impl Schema {
+    pub(crate) fn written(document: Value) -> Self {
+        Self(Source::Written(document))
+    }
+
+    #[cfg(feature = "schemars")]
+    pub(crate) fn derived(generate: super::Generate) -> Self {
+        Self(Source::Derived(generate))
+    }
+
+    /// Whether the Rust type fills in defaults itself, so that the validator must not.
+    pub(crate) fn is_derived(&self) -> bool {
+        !matches!(self.0, Source::Written(_))
+    }
+
+    #[cfg_attr(not(feature = "schemars"), expect(unused_variables))]
+    pub(crate) fn document(&self, direction: Direction, style: Style) -> Value {
+        match &self.0 {
+            Source::Written(document) => document.clone(),
+            #[cfg(feature = "schemars")]
+            Source::Derived(generate) => super::derived::document(*generate, direction, style),
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Finds the places in a document that hold schemas.
+//!
+//! Only these may be rewritten: a property called `title` or a default that holds `$ref` is data.
+
+use serde_json::{Map, Value};
+
+use crate::json::pointer_to;
+
+pub(crate) type Keywords = Map<String, Value>;
+
+enum Holds {
+    One,
+    List,
+    Map,
+}
+
+fn holds(keyword: &str) -> Option<Holds> {
+    match keyword {
+        "additionalProperties"
+        | "contains"
+        | "else"
+        | "if"
+        | "items"
+        | "not"
+        | "propertyNames"
+        | "then"
+        | "unevaluatedItems"
+        | "unevaluatedProperties" => Some(Holds::One),
+        "allOf" | "anyOf" | "oneOf" | "prefixItems" => Some(Holds::List),
+        "$defs" | "definitions" | "dependentSchemas" | "patternProperties" | "properties" => {
+            Some(Holds::Map)
+        }
+        _ => None,
+    }
+}
+
+/// Whether a keyword only describes, and takes no part in a verdict.
+pub(crate) fn is_annotation(keyword: &str) -> bool {
+    keyword.starts_with("x-")
+        || matches!(
+            keyword,
+            "$comment"
+                | "contentEncoding"
+                | "contentMediaType"
+                | "contentSchema"
+                | "default"
+                | "deprecated"
+                | "description"
+                | "discriminator"
+                | "enumNames"
+                | "example"
+                | "examples"
+                | "externalDocs"
+                | "markdownDescription"
+                | "readOnly"
+                | "title"
+                | "writeOnly"
+        )
+}
+
+/// `schema` and every schema within it, each with its JSON Pointer, parents first.
+pub(crate) fn subschemas(schema: &Value) -> Vec<(String, &Value)> {
+    let mut found = vec![(String::new(), schema)];
+    let mut next = 0;
+    while let Some((place, schema)) = found.get(next).cloned() {
+        next += 1;
+        for (keyword, value) in schema.as_object().into_iter().flatten() {
+            let place = pointer_to(&place, keyword);
+            match (holds(keyword), value) {
+                (Some(Holds::One), _) => found.push((place, value)),
+                (Some(Holds::List), Value::Array(list)) => {
+                    found.extend(list.iter().enumerate().map(|(i, s)| (format!("{place}/{i}"), s)));
+                }
+                (Some(Holds::Map), Value::Object(map)) => {
+                    found.extend(map.iter().map(|(name, inner)| (pointer_to(&place, name), inner)));
+                }
+                _ => {}
+            }
+        }
+    }
+    found
+}
+
+/// Lets `edit` change every schema within `schema`, and then `schema` itself.
+pub(crate) fn rewrite(schema: &mut Value, edit: &mut dyn FnMut(&mut Value)) {
+    for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
+        match (holds(keyword), value) {
+            (Some(Holds::One), inner) => rewrite(inner, edit),
+            (Some(Holds::List), Value::Array(list)) => {
+                for inner in list {
+                    rewrite(inner, edit);
+                }
+            }
+            (Some(Holds::Map), Value::Object(map)) => {
+                for inner in map.values_mut() {
+                    rewrite(inner, edit);
+                }
+            }
+            _ => {}
+        }
+    }
+    edit(schema);
+}
+
+/// Removes keywords and leaves the others in order, whichever map `serde_json` is built with.
+pub(crate) fn take(keywords: &mut Keywords, keyword: &str) -> Option<Value> {
+    let value = keywords.get_mut(keyword)?.take();
+    keywords.retain(|name, _| name != keyword);
+    Some(value)
+}
+
+/// The names under `required`.
+pub(crate) fn required(schema: &Value) -> Vec<&str> {
+    schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+}

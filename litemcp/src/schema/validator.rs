@@ -1,0 +1,140 @@
+//! A compiled schema, and the questions that the rest of the crate asks of it.
+
+use serde_json::Value;
+
+use super::Types;
+use super::compile::{Compiled, compile};
+use super::rules::{RuleId, Rules};
+use super::walk::{Rewrite, Walk};
+use crate::error::Issue;
+use crate::json::{Document, Json};
+
+const ROOT: RuleId = 0;
+
+#[derive(Debug)]
+pub(crate) struct Validator {
+    pub(super) rules: Vec<Rules>,
+    /// Whether some subschema's verdict is needed twice, to find what it evaluated.
+    pub(super) has_unevaluated: bool,
+    injects_defaults: bool,
+}
+
+/// What may be done to a value that is invalid as sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Repair {
+    Never,
+    /// Mend what models often get wrong.
+    Lenient,
+    /// Every value arrived as a string, and an empty one stands for a field left blank.
+    FromStrings,
+}
+
+impl Validator {
+    /// Fails with one sentence for each keyword that cannot be enforced.
+    pub(crate) fn new(document: &Value, use_defaults: bool) -> Result<Self, Vec<String>> {
+        let Compiled { rules, places } = compile(document)?;
+        let has_unevaluated = rules.iter().any(|rules| {
+            rules.array.as_ref().is_some_and(|array| array.unevaluated.is_some())
+                || rules.object.as_ref().is_some_and(|object| object.unevaluated.is_some())
+        });
+        let injects_defaults = use_defaults && rules.iter().any(|rules| rules.default.is_some());
+        let validator = Self { rules, has_unevaluated, injects_defaults };
+        let problems: Vec<_> = (places.iter().enumerate())
+            .filter_map(|(id, place)| {
+                let why = validator.fault_of_default(id)?;
+                Some(format!("`default` at #{place} breaks its own schema: {why}"))
+            })
+            .collect();
+        if problems.is_empty() { Ok(validator) } else { Err(problems) }
+    }
+
+    fn fault_of_default(&self, id: RuleId) -> Option<String> {
+        match Document::from_value(self.rules[id].default.as_deref()?) {
+            Ok(default) => Walk::new(self).issues(id, default.root()).first().map(Issue::to_string),
+            Err(why) => Some(why.to_string()),
+        }
+    }
+
+    /// Gives the verdict at once, and goes back for the reasons only if it is "no".
+    pub(crate) fn check(&self, json: Json<'_>) -> Result<(), Vec<Issue>> {
+        // The walk would see both values of a repeated key, and the handler only one.
+        if let Some(repeat) = json.duplicates().next() {
+            let path = crate::text::shorten(&json.path_to(repeat), 200).into_owned();
+            return Err(vec![Issue::new(path, "appears twice; send it once".to_owned())]);
+        }
+        let mut walk = Walk::new(self);
+        if walk.passes(ROOT, json) { Ok(()) } else { Err(walk.issues(ROOT, json)) }
+    }
+
+    /// Checks an input. `Some` is what the handler gets in its place: mended, or with defaults.
+    pub(crate) fn admit(
+        &self,
+        sent: Json<'_>,
+        repair: Repair,
+    ) -> Result<Option<Document<'static>>, Vec<Issue>> {
+        let mut replacement = None;
+        if let Err(issues) = self.check(sent) {
+            if repair == Repair::Never || sent.duplicates().next().is_some() {
+                return Err(issues);
+            }
+            let mended = self.rewrite(sent, Rewrite::Mend(repair)).ok_or(issues)?;
+            self.check(mended.root())?;
+            replacement = Some(mended);
+        }
+        if self.injects_defaults {
+            let valid = replacement.as_ref().map_or(sent, Document::root);
+            // A default can break a rule about its siblings; what was valid must stay so.
+            let filled = self.rewrite(valid, Rewrite::FillDefaults);
+            replacement = filled.filter(|filled| self.check(filled.root()).is_ok()).or(replacement);
+        }
+        Ok(replacement)
+    }
+
+    fn rewrite(&self, json: Json<'_>, rewrite: Rewrite) -> Option<Document<'static>> {
+        Document::from_value(&rewrite.apply(self, ROOT, json)).ok()
+    }
+
+    /// The types that the root's property `name` can have.
+    pub(crate) fn types_of(&self, name: &str) -> Types {
+        self.property(name).map_or(Types::ANY, |id| self.rules[id].admits)
+    }
+
+    /// Every value that the root's property `name` can have, if they are few enough to be listed.
+    pub(crate) fn choices_of(&self, name: &str) -> Vec<&Value> {
+        let Some(id) = self.property(name) else { return Vec::new() };
+        self.listed_values(&[id])
+    }
+
+    fn property(&self, name: &str) -> Option<RuleId> {
+        self.rules[ROOT].object.as_ref()?.property(name)?.rule
+    }
+
+    /// `roots` and the subschemas that `follow` leads to from them, each once.
+    pub(super) fn closure(
+        &self,
+        roots: &[RuleId],
+        mut follow: impl FnMut(&super::rules::InPlace, &mut Vec<RuleId>),
+    ) -> Vec<RuleId> {
+        let mut found = Vec::new();
+        let mut pending: Vec<_> = roots.iter().rev().copied().collect();
+        while let Some(id) = pending.pop() {
+            if !found.contains(&id) {
+                found.push(id);
+                if let Some(in_place) = &self.rules[id].in_place {
+                    let before = pending.len();
+                    follow(in_place, &mut pending);
+                    pending[before..].reverse();
+                }
+            }
+        }
+        found
+    }
+
+    /// The values that `enum` and `const` name in these schemas and in their branches.
+    pub(super) fn listed_values(&self, roots: &[RuleId]) -> Vec<&Value> {
+        let all = self.closure(roots, |in_place, next| {
+            next.extend(in_place.all_of.iter().chain(in_place.unions().flatten()));
+        });
+        all.into_iter().flat_map(|id| &self.rules[id].choices).flat_map(|c| &c.listed).collect()
+    }
+}

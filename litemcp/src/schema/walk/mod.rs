@@ -1,0 +1,194 @@
+//! The one pass over a value that gives both the verdict and its reasons.
+//!
+//! A walk is either quick, and stops at the first fault without describing it, or explaining, and
+//! collects faults up to a cap. Verdicts that could be asked for twice are remembered, so the cost
+//! is at most the size of the schema times the size of the value.
+
+mod array;
+mod branches;
+mod object;
+mod prose;
+mod rewrite;
+mod scalar;
+
+use std::collections::BTreeMap;
+
+pub(super) use rewrite::Rewrite;
+
+use super::rules::{InPlace, RuleId, Rules};
+use super::{Types, Validator};
+use crate::error::Issue;
+use crate::json::{Json, Position, Shape, pointer_to};
+use crate::text::shorten;
+
+const MAX_ISSUES: usize = 20;
+const MAX_PATH_CHARS: usize = 200;
+const MAX_MESSAGE_CHARS: usize = 600;
+
+/// The walk has learnt all that it wants to.
+struct Stop;
+
+type Step = Result<(), Stop>;
+
+#[derive(PartialEq)]
+struct Fault {
+    at: Position,
+    /// The property that the object at `at` lacks.
+    missing: Option<String>,
+    message: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Passed,
+    Failed,
+    Explained,
+}
+
+pub(super) struct Walk<'v> {
+    validator: &'v Validator,
+    explaining: bool,
+    faults: Vec<Fault>,
+    verdicts: BTreeMap<(Position, RuleId), Verdict>,
+}
+
+impl<'v> Walk<'v> {
+    pub(super) fn new(validator: &'v Validator) -> Self {
+        Self { validator, explaining: false, faults: Vec::new(), verdicts: BTreeMap::new() }
+    }
+
+    pub(super) fn passes(&mut self, id: RuleId, json: Json<'_>) -> bool {
+        let explaining = std::mem::replace(&mut self.explaining, false);
+        let step = if self.validator.has_unevaluated {
+            self.check_once(id, json)
+        } else {
+            self.check(id, json)
+        };
+        self.explaining = explaining;
+        step.is_ok()
+    }
+
+    pub(super) fn issues(mut self, id: RuleId, root: Json<'_>) -> Vec<Issue> {
+        self.explaining = true;
+        let complete = self.check(id, root).is_ok();
+        let describe = |Fault { at, missing, message }| {
+            let parent = root.path_to(at);
+            let path = missing.map(|name| pointer_to(&parent, &name)).unwrap_or(parent);
+            let message = shorten(&message, MAX_MESSAGE_CHARS).into_owned();
+            Issue::new(shorten(&path, MAX_PATH_CHARS).into_owned(), message)
+        };
+        let mut issues: Vec<_> = self.faults.into_iter().map(describe).collect();
+        if !complete {
+            issues.push(Issue::new(String::new(), "more problems are not listed".to_owned()));
+        }
+        issues
+    }
+
+    #[inline]
+    fn rules(&self, id: RuleId) -> &'v Rules {
+        &self.validator.rules[id]
+    }
+
+    #[inline]
+    fn check(&mut self, id: RuleId, json: Json<'_>) -> Step {
+        let rules = self.rules(id);
+        if rules.referenced { self.check_once(id, json) } else { self.apply(id, rules, json) }
+    }
+
+    #[inline(never)]
+    fn check_once(&mut self, id: RuleId, json: Json<'_>) -> Step {
+        let key = (json.position(), id);
+        match (self.verdicts.get(&key), self.explaining) {
+            (Some(Verdict::Passed), _) | (Some(Verdict::Explained), true) => Ok(()),
+            (Some(_), false) => Err(Stop),
+            (Some(Verdict::Failed), true) => {
+                self.verdicts.insert(key, Verdict::Explained);
+                self.apply(id, self.rules(id), json)
+            }
+            (None, explaining) => {
+                self.explaining = false;
+                let passed = self.apply(id, self.rules(id), json).is_ok();
+                self.explaining = explaining;
+                self.verdicts.insert(key, if passed { Verdict::Passed } else { Verdict::Failed });
+                if passed { Ok(()) } else { self.check_once(id, json) }
+            }
+        }
+    }
+
+    fn apply(&mut self, id: RuleId, rules: &'v Rules, json: Json<'_>) -> Step {
+        let shape = json.shape();
+        if !rules.admits.overlaps(Types::of(&shape)) {
+            return self.fault(json, |walk| walk.mismatch(&[id], json));
+        }
+        if !rules.choices.iter().all(|choices| choices.contains(json)) {
+            return self.fault(json, |walk| walk.mismatch(&[id], json));
+        }
+        match (shape, rules) {
+            (Shape::Number(number), _) => self.check_number(rules, json, number)?,
+            (Shape::String(text), Rules { string: Some(string), .. }) => {
+                self.check_string(string, json, text)?;
+            }
+            (Shape::Array(items), Rules { array: Some(array), .. }) => {
+                self.check_array(id, array, json, items)?;
+            }
+            (Shape::Object(entries), Rules { object: Some(object), .. }) => {
+                self.check_object(id, object, json, entries)?;
+            }
+            _ => {}
+        }
+        match &rules.in_place {
+            Some(in_place) => self.check_in_place(in_place, json),
+            None => Ok(()),
+        }
+    }
+
+    #[inline(never)]
+    fn check_in_place(&mut self, rules: &'v InPlace, json: Json<'_>) -> Step {
+        rules.all_of.iter().try_for_each(|&id| self.check(id, json))?;
+        if !rules.any_of.is_empty() && !rules.any_of.iter().any(|&id| self.passes(id, json)) {
+            self.explain_union(&rules.any_of, json)?;
+        }
+        if !rules.one_of.is_empty() {
+            match rules.one_of.iter().filter(|&&id| self.passes(id, json)).take(2).count() {
+                0 => self.explain_union(&rules.one_of, json)?,
+                1 => {}
+                _ => self.fault(json, |walk| walk.ambiguous(&rules.one_of))?,
+            }
+        }
+        if let Some(not) = rules.not
+            && self.passes(not, json)
+        {
+            self.fault(json, |walk| walk.excluded(not, json))?;
+        }
+        if let Some(condition) = rules.condition {
+            let outcome = if self.passes(condition, json) { rules.then } else { rules.otherwise };
+            outcome.map_or(Ok(()), |id| self.check(id, json))?;
+        }
+        let mut dependent = rules.dependent.iter().filter(|(name, _)| json.get(name).is_some());
+        dependent.try_for_each(|&(_, id)| self.check(id, json))
+    }
+
+    #[inline]
+    fn fault(&mut self, json: Json<'_>, message: impl FnOnce(&mut Self) -> String) -> Step {
+        if !self.explaining {
+            return Err(Stop);
+        }
+        let message = message(self);
+        self.record(Fault { at: json.position(), missing: None, message })
+    }
+
+    fn missing(&mut self, object: Json<'_>, name: &str, message: String) -> Step {
+        self.record(Fault { at: object.position(), missing: Some(name.to_owned()), message })
+    }
+
+    #[cold]
+    fn record(&mut self, fault: Fault) -> Step {
+        if !self.explaining || self.faults.len() == MAX_ISSUES {
+            return Err(Stop);
+        }
+        if !self.faults.contains(&fault) {
+            self.faults.push(fault);
+        }
+        Ok(())
+    }
+}

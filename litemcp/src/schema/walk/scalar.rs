@@ -1,0 +1,42 @@
+//! The keywords of numbers and strings.
+
+use super::prose::{bounds, counted, got};
+use super::{Step, Walk};
+use crate::json::{Json, Number};
+use crate::schema::rules::{Rules, StringRules};
+
+impl Walk<'_> {
+    #[inline]
+    pub(super) fn check_number(&mut self, rules: &Rules, json: Json<'_>, number: Number) -> Step {
+        if !rules.bounds.iter().all(|bound| bound.allows(number)) {
+            self.fault(json, |_| format!("expected {}, got {number}", bounds(&rules.bounds)))?;
+        }
+        match rules.multiple_of {
+            Some(divisor) if !number.is_multiple_of(divisor) => {
+                self.fault(json, |_| format!("expected a multiple of {divisor}, got {number}"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    pub(super) fn check_string(&mut self, rules: &StringRules, json: Json<'_>, text: &str) -> Step {
+        // A character takes one to four bytes, which often settles it without counting.
+        let surely_fits =
+            text.len() <= rules.length.max && text.len().div_ceil(4) >= rules.length.min;
+        if !surely_fits && !rules.length.allows(text.chars().count()) {
+            self.fault(json, |_| counted(rules.length, "character", text.chars().count()))?;
+        }
+        if let Some(pattern) = rules.pattern.as_ref().filter(|pattern| !pattern.is_match(text)) {
+            self.fault(json, |_| {
+                format!("expected a string that matches {}, got {}", pattern.source, got(json))
+            })?;
+        }
+        match rules.format {
+            Some(format) if !(format.accepts)(text) => {
+                self.fault(json, |_| format!("expected {}, got {}", format.expected, got(json)))
+            }
+            _ => Ok(()),
+        }
+    }
+}

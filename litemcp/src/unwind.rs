@@ -1,0 +1,14 @@
+//! Keeps a panic in user code to the request that caused it.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::error::ToolError;
+
+/// A panic becomes `internal`, with its message kept for the operator.
+pub(crate) fn catch<T>(code: impl FnOnce() -> T) -> Result<T, ToolError> {
+    catch_unwind(AssertUnwindSafe(code)).map_err(|payload| {
+        let owned = payload.downcast_ref::<String>().map(String::as_str);
+        let message = owned.or_else(|| payload.downcast_ref().copied()).unwrap_or("no message");
+        ToolError::opaque(format!("panic: {message}"))
+    })
+}
