@@ -48,6 +48,7 @@ pub mod protocol;
 #[cfg(feature = "schemars")]
 pub mod schemars;
 pub mod server;
+pub mod testing;
 pub mod zod;
 
 #[cfg(feature = "macros")]

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Caller;
+use crate::error::ToolError;
 use crate::request::RequestHead;
 
 /// The way back to the client while its request is being answered.
@@ -15,6 +16,9 @@ pub(crate) trait Peer: Send + Sync {
 
     /// Shows a quiet stream to be alive.
     fn keep_alive(&self) {}
+
+    /// Shows a test the error with its source, which the reply leaves out.
+    fn note_failure(&self, _error: &ToolError) {}
 
     /// Whether nobody is waiting for the reply any more.
     fn is_gone(&self) -> bool {

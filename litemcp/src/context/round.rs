@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::json::Json;
 
@@ -53,8 +53,10 @@ pub enum Capability {
 }
 
 impl Capability {
+    pub(crate) const ALL: [Self; 4] = [Self::Form, Self::Url, Self::Sampling, Self::Roots];
+
     /// Where a client declares it.
-    pub(crate) fn path(self) -> &'static [&'static str] {
+    fn path(self) -> &'static [&'static str] {
         match self {
             Self::Form => &["elicitation", "form"],
             Self::Url => &["elicitation", "url"],
@@ -63,12 +65,21 @@ impl Capability {
         }
     }
 
+    /// The capabilities of a client that has just these.
+    pub(crate) fn declare(these: &[Self]) -> Value {
+        let mut declared = json!({});
+        for one in these {
+            *one.path().iter().fold(&mut declared, |parent, key| &mut parent[key]) = json!({});
+        }
+        declared
+    }
+
     pub(crate) fn declared_in(capabilities: Json<'_>) -> Vec<Self> {
         let has =
             |path: &[&str]| path.iter().try_fold(capabilities, |all, key| all.field(key)).is_some();
         // `elicitation` that names no mode means forms.
         let forms_implied = has(&["elicitation"]) && !has(Self::Url.path());
-        let all = [Self::Form, Self::Url, Self::Sampling, Self::Roots].into_iter();
+        let all = Self::ALL.into_iter();
         all.filter(|&one| has(one.path()) || (one == Self::Form && forms_implied)).collect()
     }
 }

@@ -3,6 +3,7 @@ use std::sync::{Arc, Mutex, mpsc};
 
 use super::{Dispatcher, Reply};
 use crate::context::{Caller, Peer, Sender};
+use crate::error::ToolError;
 use crate::registry::Catalog;
 use crate::sync::lock;
 use crate::workers;
@@ -36,24 +37,24 @@ impl ServerCore {
         self.0.catalog.clone()
     }
 
-    /// Messages that precede the reply go to `notifications`, if there is such a list.
+    /// A caller who gives a `transcript` can be streamed to.
     pub(crate) fn exchange(
         &self,
         message: &[u8],
         caller: Option<Caller>,
-        notifications: Option<Arc<Mutex<Vec<Vec<u8>>>>>,
+        transcript: Option<Arc<Mutex<Transcript>>>,
     ) -> Option<Vec<u8>> {
         let history = self.0.catalog.shelves().history;
         // A stuck handler must not hold this thread, and a future must not be polled on it.
         let needs_own_thread = history.time_limits || history.async_handlers;
-        if !needs_own_thread && notifications.is_none() {
+        if !needs_own_thread && transcript.is_none() {
             let mut out = Vec::new();
             let reply = self.0.answer(message, &Sender { caller, ..Sender::default() }, &mut out);
             return (reply != Reply::None).then_some(out);
         }
 
         let (replies, reply) = mpsc::channel();
-        let peer = Arc::new(InProcess { replies, notifications });
+        let peer = Arc::new(InProcess { replies, transcript });
         let (dispatcher, message) = (Arc::clone(&self.0), message.to_vec());
         let job = Box::new(move || {
             let (sender, mut out) =
@@ -74,19 +75,32 @@ impl fmt::Debug for ServerCore {
     }
 }
 
+/// What went on beside the reply.
+#[derive(Default)]
+pub(crate) struct Transcript {
+    pub(crate) notifications: Vec<Vec<u8>>,
+    pub(crate) failure: Option<ToolError>,
+}
+
 struct InProcess {
     replies: mpsc::Sender<Vec<u8>>,
-    notifications: Option<Arc<Mutex<Vec<Vec<u8>>>>>,
+    transcript: Option<Arc<Mutex<Transcript>>>,
 }
 
 impl Peer for InProcess {
     fn can_stream(&self) -> bool {
-        self.notifications.is_some()
+        self.transcript.is_some()
     }
 
     fn notify(&self, message: &[u8]) {
-        if let Some(notifications) = &self.notifications {
-            lock(notifications).push(message.to_vec());
+        if let Some(transcript) = &self.transcript {
+            lock(transcript).notifications.push(message.to_vec());
+        }
+    }
+
+    fn note_failure(&self, error: &ToolError) {
+        if let Some(transcript) = &self.transcript {
+            lock(transcript).failure = Some(error.clone());
         }
     }
 

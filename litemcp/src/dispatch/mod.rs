@@ -29,6 +29,7 @@ pub use self::core::ServerCore;
 pub use event::{CallEvent, CallStatus};
 pub use gate::CallInfo;
 
+pub(crate) use self::core::Transcript;
 pub(crate) use rate_limit::RateLimit;
 pub(crate) use reply::Reply;
 pub(crate) use settings::Settings;
@@ -78,6 +79,9 @@ impl Dispatcher {
             Ok(document) => self.serve(document.root(), sender, &mut record, out),
             Err(error) => Err(error.clone().into()),
         };
+        if let (Err(Failure::Call(error)), Some(peer)) = (&outcome, &sender.peer) {
+            peer.note_failure(error);
+        }
         self.conclude(&record, outcome, out)
     }
 

@@ -85,10 +85,7 @@ fn cannot_answer(call: &Call<'_>, lacking: &[Capability]) -> Failure {
         );
         return ToolError::from(message).into();
     }
-    let mut required = json!({});
-    for capability in lacking {
-        *capability.path().iter().fold(&mut required, |parent, key| &mut parent[key]) = json!({});
-    }
+    let required = Capability::declare(lacking);
     let message = format!("this call needs client capabilities that were not declared: {required}");
     RpcError::new(MISSING_CLIENT_CAPABILITY, message)
         .with_data(json!({"requiredCapabilities": required}))

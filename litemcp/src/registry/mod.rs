@@ -132,6 +132,12 @@ impl Catalog {
         self.0.listeners.publish(&Change::List(Kind::Resource), None);
     }
 
+    /// The schema that an entry's arguments are held to.
+    pub(crate) fn input_schema(&self, entry: &Entry) -> serde_json::Value {
+        let input = input::Input::new(&entry.definition, self.0.environment.lenient);
+        input.map(|(_, document)| document).unwrap_or_default()
+    }
+
     /// No user code may run while this is held.
     pub(crate) fn shelves(&self) -> RwLockReadGuard<'_, Shelves> {
         self.0.shelves.read().unwrap_or_else(PoisonError::into_inner)

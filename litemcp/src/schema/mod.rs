@@ -22,7 +22,7 @@ pub use source::Schema;
 
 #[cfg(feature = "schemars")]
 pub(crate) use derived::Generate;
-pub(crate) use output::{OutputSchema, WRAPPER_KEY};
+pub(crate) use output::{OutputSchema, WRAPPER_KEY, success_schema};
 pub(crate) use source::{Direction, Style};
 pub(crate) use types::Types;
 pub(crate) use validator::{Repair, Validator};

@@ -55,6 +55,19 @@ fn admit_error(mut document: Value) -> Value {
     document
 }
 
+/// Undoes [`admit_error`], but for the targets of references.
+pub(crate) fn success_schema(published: &Value) -> Value {
+    let Some(mut root) = published.as_object().cloned() else { return Value::Null };
+    let success = take(&mut root, "anyOf").map(|forms| forms[0].clone());
+    if let Some(Value::Object(properties)) = root.get_mut("properties") {
+        take(properties, "error");
+    }
+    if let Some(Value::Object(success)) = success {
+        root.extend(success);
+    }
+    Value::Object(root)
+}
+
 /// Whether an `error` property can be added at the root without changing what else it means.
 fn is_plain_struct(document: &Value) -> bool {
     let harmless = |keyword: &String| {

@@ -1,0 +1,16 @@
+// The official Python client.
+
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { join } from "node:path";
+import { test } from "node:test";
+import { promisify } from "node:util";
+
+import { start } from "./support.js";
+
+test("it uses the calculator, answers questions, sees progress and hears changes", async (t) => {
+  const urls = [(await start(t, "calc")).url, (await start(t, "conformance")).url];
+  const [python, script] = [".venv/bin/python", "python_client.py"].map((path) => join(import.meta.dirname, path));
+  const { stdout } = await promisify(execFile)(python, [script, ...urls]);
+  assert.equal(stdout.trim(), "done");
+});

@@ -1,0 +1,233 @@
+//! A client in the same process, over the real dispatcher.
+
+use std::any::type_name;
+use std::mem;
+use std::sync::{Arc, Mutex};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::context::Caller;
+use crate::definition::Kind;
+use crate::dispatch::{ServerCore, Transcript};
+use crate::error::{ErrorCode, ToolError};
+use crate::protocol::{Content, LATEST_VERSION, LogLevel, Message, ResourceContents, meta};
+use crate::schema::WRAPPER_KEY;
+use crate::sync::lock;
+
+/// Speaks to a server as a client of the latest revision does, with no socket in between.
+///
+/// Schemas, scopes, hooks and time limits all apply; only `authenticate` is left out, for
+/// [`with_caller`](Self::with_caller). An error has the [source](std::error::Error::source) that
+/// a real client is not shown.
+///
+/// ```
+/// use litemcp::{prelude::*, testing::Client};
+///
+/// let secret = Tool::new("secret", "Tells", |(), _| Ok("42")).scopes(["admin"]);
+/// let server = ServerBuilder::new("demo", "1.0.0").register(secret).authenticate(|_| Err("no".into()));
+///
+/// let guest = Client::new(server.build()?);
+/// assert_eq!(guest.call::<String>("secret", ()).unwrap_err().code(), ErrorCode::Forbidden);
+/// let admin = guest.with_caller(Caller::new("root").with_scopes(["admin"]));
+/// assert_eq!(admin.call::<String>("secret", ())?, "42");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Client {
+    server: ServerCore,
+    caller: Option<Caller>,
+    notifications: Arc<Mutex<Vec<Value>>>,
+    #[cfg(feature = "elicitation")]
+    pub(super) script: super::script::Script,
+}
+
+/// One report of [`CallContext::progress`](crate::CallContext::progress).
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub struct Progress {
+    /// How much is done.
+    #[serde(rename = "progress")]
+    pub done: u64,
+    /// Of how much.
+    pub total: Option<u64>,
+    /// What is going on.
+    #[serde(default)]
+    pub message: String,
+}
+
+impl Client {
+    /// A client that is nobody in particular.
+    pub fn new(server: ServerCore) -> Self {
+        Self {
+            server,
+            caller: None,
+            notifications: Arc::default(),
+            #[cfg(feature = "elicitation")]
+            script: super::script::Script::default(),
+        }
+    }
+
+    /// A client of the same server that calls as `caller`.
+    pub fn with_caller(&self, caller: Caller) -> Self {
+        Self { caller: Some(caller), ..self.clone() }
+    }
+
+    /// Calls a tool, and reads its result as the type that the tool returned: data, a `String`
+    /// for text, `()` for nothing. `arguments` can be `()`.
+    pub fn call<T: DeserializeOwned>(
+        &self,
+        tool: &str,
+        arguments: impl Serialize,
+    ) -> Result<T, ToolError> {
+        let result = self.invoke("tools/call", tool, arguments)?;
+        let Some(structured) = result.get("structuredContent") else {
+            return read(&result["content"][0]["text"]);
+        };
+        let entry = self.server.catalog().shelves().get(Kind::Tool, tool).cloned();
+        match (
+            entry.and_then(|entry| Some(entry.output.as_ref()?.wraps)),
+            structured.get(WRAPPER_KEY),
+        ) {
+            (Some(true), Some(inner)) => read(inner),
+            // With no schema, only the type that is asked for tells whether it was wrapped.
+            (None, Some(inner)) => read(structured).or_else(|_| read(inner)),
+            _ => read(structured),
+        }
+    }
+
+    /// Calls a tool, and gives its content blocks.
+    pub fn call_for_content(
+        &self,
+        tool: &str,
+        arguments: impl Serialize,
+    ) -> Result<Vec<Content>, ToolError> {
+        read(&self.invoke("tools/call", tool, arguments)?["content"])
+    }
+
+    /// Reads a resource.
+    pub fn read(&self, uri: &str) -> Result<Vec<ResourceContents>, ToolError> {
+        read(&self.request("resources/read", json!({"uri": uri}))?["contents"])
+    }
+
+    /// Gets a prompt.
+    pub fn prompt(&self, name: &str, arguments: impl Serialize) -> Result<Vec<Message>, ToolError> {
+        read(&self.invoke("prompts/get", name, arguments)?["messages"])
+    }
+
+    /// The tools that this client sees, as they are published.
+    pub fn tools(&self) -> Result<Vec<Value>, ToolError> {
+        self.list("tools/list", "tools")
+    }
+
+    /// The resources that this client sees, as they are published.
+    pub fn resources(&self) -> Result<Vec<Value>, ToolError> {
+        self.list("resources/list", "resources")
+    }
+
+    /// The resource templates that this client sees, as they are published.
+    pub fn resource_templates(&self) -> Result<Vec<Value>, ToolError> {
+        self.list("resources/templates/list", "resourceTemplates")
+    }
+
+    /// The prompts that this client sees, as they are published.
+    pub fn prompts(&self) -> Result<Vec<Value>, ToolError> {
+        self.list("prompts/list", "prompts")
+    }
+
+    /// Sends any request that has an end, such as `completion/complete`, and gives its result.
+    pub fn request(&self, method: &str, params: Value) -> Result<Value, ToolError> {
+        let Value::Object(params) = params else { return Err("`params` must be an object".into()) };
+        if method == "subscriptions/listen" {
+            return Err("this client cannot listen, since that request has no end".into());
+        }
+        let mut params = Value::Object(params);
+        let defaults = json!({meta::PROTOCOL_VERSION: LATEST_VERSION, meta::LOG_LEVEL: "debug", "progressToken": 1});
+        let given = mem::replace(&mut params["_meta"], defaults);
+        for (key, value) in given.as_object().into_iter().flatten() {
+            params["_meta"][key] = value.clone();
+        }
+        #[cfg(feature = "elicitation")]
+        return self.script.converse(params, |params| self.send(method, params));
+        #[cfg(not(feature = "elicitation"))]
+        self.send(method, &params)
+    }
+
+    /// The progress that was reported to this client, and to those made from it, since the last look.
+    pub fn take_progress(&self) -> Vec<Progress> {
+        self.take("notifications/progress").iter().filter_map(|params| read(params).ok()).collect()
+    }
+
+    /// The log messages that were sent likewise.
+    pub fn take_logs(&self) -> Vec<(LogLevel, Value)> {
+        let logs = self.take("notifications/message").into_iter();
+        logs.filter_map(|mut params| Some((read(&params["level"]).ok()?, params["data"].take())))
+            .collect()
+    }
+
+    fn take(&self, method: &str) -> Vec<Value> {
+        let mut all = lock(&self.notifications);
+        all.extract_if(.., |one| one["method"] == method)
+            .map(|mut one| one["params"].take())
+            .collect()
+    }
+
+    fn invoke(
+        &self,
+        method: &str,
+        name: &str,
+        arguments: impl Serialize,
+    ) -> Result<Value, ToolError> {
+        self.request(method, json!({"name": name, "arguments": serde_json::to_value(arguments)?}))
+    }
+
+    fn list(&self, method: &str, member: &str) -> Result<Vec<Value>, ToolError> {
+        let (mut all, mut cursor) = (Vec::new(), Value::Null);
+        loop {
+            let mut page = self.request(method, json!({"cursor": cursor}))?;
+            all.extend(read::<Vec<Value>>(&page[member])?);
+            cursor = page["nextCursor"].take();
+            if cursor.is_null() {
+                return Ok(all);
+            }
+        }
+    }
+
+    fn send(&self, method: &str, params: &Value) -> Result<Value, ToolError> {
+        let message = serde_json::to_vec(
+            &json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}),
+        )?;
+        let transcript = Arc::new(Mutex::new(Transcript::default()));
+        let reply =
+            self.server.exchange(&message, self.caller.clone(), Some(Arc::clone(&transcript)));
+        let Transcript { notifications, failure } = mem::take(&mut *lock(&transcript));
+        for notification in notifications {
+            lock(&self.notifications).push(serde_json::from_slice(&notification)?);
+        }
+        let mut reply: Value = serde_json::from_slice(&reply.unwrap_or_default())?;
+        let sent_error = match reply.get("error") {
+            Some(error) => error["data"].get("error").ok_or_else(|| protocol_error(error))?,
+            None if reply["result"]["isError"] == true => {
+                &reply["result"]["structuredContent"]["error"]
+            }
+            None => return Ok(reply["result"].take()),
+        };
+        Err(failure.map_or_else(|| read(sent_error), Ok)?)
+    }
+}
+
+fn protocol_error(error: &Value) -> ToolError {
+    let code = if error["data"]["uri"].is_string() {
+        ErrorCode::NotFound
+    } else {
+        ErrorCode::InvalidInput
+    };
+    ToolError::new(code, error["message"].as_str().unwrap_or_default()).with_details(error.clone())
+}
+
+fn read<T: DeserializeOwned>(value: &Value) -> Result<T, ToolError> {
+    T::deserialize(value)
+        .map_err(|why| format!("{value} cannot be read as `{}`: {why}", type_name::<T>()).into())
+}

@@ -1,0 +1,96 @@
+//! Compares the tools, resources and prompts of two contracts.
+
+use serde_json::Value;
+
+use super::change::{Change, describe, keys, same};
+use super::schemas;
+use crate::schema::{Direction, success_schema};
+
+pub(super) const SECTIONS: [(&str, &str); 4] = [
+    ("tools", "tool"),
+    ("resources", "resource"),
+    ("resourceTemplates", "template"),
+    ("prompts", "prompt"),
+];
+
+pub(super) fn compare(old: &Value, new: &Value) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for (section, noun) in SECTIONS {
+        let (old, new) = (&old[section], &new[section]);
+        for key in keys(old, new) {
+            let found = match (old.get(key), new.get(key)) {
+                (Some(old), Some(new)) => compare_entry(old, new),
+                (old, _) => {
+                    vec![change(old.is_some(), if old.is_some() { "removed" } else { "added" })]
+                }
+            };
+            changes.extend(
+                found
+                    .into_iter()
+                    .map(|one| change(one.is_breaking, format!("{noun} `{key}`: {}", one.text))),
+            );
+        }
+    }
+    changes.sort_by_key(|change| !change.is_breaking);
+    changes
+}
+
+fn change(is_breaking: bool, text: impl Into<String>) -> Change {
+    Change { is_breaking, text: text.into() }
+}
+
+fn compare_entry(old: &Value, new: &Value) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for member in keys(old, new).into_iter().filter(|member| !same(&old[member], &new[member])) {
+        let (before, after) = (&old[member], &new[member]);
+        let plainly = || describe(member, old.get(member), new.get(member));
+        match member {
+            "inputSchema" => changes.extend(schemas::compare(before, after, Direction::Input)),
+            "outputSchema" if before.is_null() => {
+                changes.push(change(true, "gains an output schema, so its results may differ"));
+            }
+            "outputSchema" if after.is_null() => {
+                changes.push(change(true, "loses its output schema"));
+            }
+            "outputSchema" => {
+                changes.extend(schemas::compare(
+                    &success_schema(before),
+                    &success_schema(after),
+                    Direction::Output,
+                ));
+            }
+            "annotations" => changes.extend(compare_hints(before, after)),
+            "scopes" => {
+                let had = |scope| before.as_array().is_some_and(|scopes| scopes.contains(scope));
+                changes.push(change(!after.as_array().into_iter().flatten().all(had), plainly()));
+            }
+            "name" | "title" | "description" | "icons" => changes.push(change(false, plainly())),
+            _ => changes.push(change(true, plainly())),
+        }
+    }
+    changes
+}
+
+/// Hosts run a tool without asking, or retry it, because of these promises.
+fn compare_hints(old: &Value, new: &Value) -> Vec<Change> {
+    let promises = |hints: &Value| {
+        let read_only = hints["readOnlyHint"] == true;
+        [
+            ("read-only", read_only),
+            ("non-destructive", read_only || hints["destructiveHint"] == false),
+            ("idempotent", read_only || hints["idempotentHint"] == true),
+            ("confined to a closed world", hints["openWorldHint"] == false),
+        ]
+    };
+    let differing = promises(old).into_iter().zip(promises(new)).filter(|(old, new)| old != new);
+    let changes: Vec<_> = differing
+        .map(|((promise, was), _)| {
+            change(was, format!("is {} {promise}", if was { "no longer" } else { "now" }))
+        })
+        .collect();
+    if changes.is_empty() {
+        vec![change(false, "its hints say the same in other words")]
+    } else {
+        changes
+    }
+}

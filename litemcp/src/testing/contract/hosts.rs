@@ -1,0 +1,72 @@
+//! What is valid in a tool's definition, but has made a known host drop or refuse it.
+
+use serde_json::Value;
+
+use crate::schema::traverse;
+
+pub(super) fn problems(name: &str, tool: &Value) -> Vec<String> {
+    let mut found = Vec::new();
+    if name.len() > 64 || name.contains('.') {
+        found.push(
+            "Claude hosts withhold all tools unless each name has at most 64 characters and no `.`"
+                .to_owned(),
+        );
+    }
+    let input = &tool["inputSchema"];
+    if input.get("properties").is_none() {
+        found.push("OpenAI refuses an input schema without `properties`".to_owned());
+    }
+    if let Some(keyword) =
+        ["oneOf", "anyOf", "allOf"].into_iter().find(|keyword| input.get(keyword).is_some())
+    {
+        found.push(format!(
+            "Anthropic refuses `{keyword}` at the root of an input schema; make it a named argument"
+        ));
+    }
+    for (place, schema) in traverse::subschemas(input) {
+        found.extend(
+            in_subschema(&place, schema)
+                .map(|problem| format!("at #{place} of its input, {problem}")),
+        );
+    }
+    for (place, _) in traverse::subschemas(&tool["outputSchema"])
+        .iter()
+        .filter(|(place, schema)| is_bare_true(place, schema))
+    {
+        found.push(format!("at #{place} of its output, {BARE_TRUE}"));
+    }
+    found.into_iter().map(|problem| format!("tool `{name}`: {problem}")).collect()
+}
+
+const BARE_TRUE: &str = "Claude Code drops every tool over the schema `true`; write `{}`";
+
+fn is_bare_true(place: &str, schema: &Value) -> bool {
+    *schema == true && !place.ends_with("/additionalProperties")
+}
+
+fn in_subschema(place: &str, schema: &Value) -> impl Iterator<Item = &'static str> {
+    let is_number_format = |format: &str| {
+        ["int", "uint", "float", "double"].iter().any(|kind| format.starts_with(kind))
+    };
+    let is_of_constants =
+        |branches: &Vec<Value>| branches.iter().all(|branch| branch.get("const").is_some());
+    let checks = [
+        (is_bare_true(place, schema), BARE_TRUE),
+        (schema.get("$ref").is_some(), "VS Code, Codex and Gemini lose or reject `$ref`"),
+        (schema["type"].is_array(), "Gemini and Cursor refuse a list under `type`; use `anyOf`"),
+        (schema.get("default").is_some_and(Value::is_null), "Gemini refuses `\"default\": null`"),
+        (
+            schema["oneOf"].as_array().is_some_and(is_of_constants),
+            "hosts reject `oneOf` of `const`; use `enum`",
+        ),
+        (
+            schema["format"].as_str().is_some_and(is_number_format),
+            "hosts warn of a numeric `format`; use bounds",
+        ),
+        (
+            schema["type"] == "array" && !schema["items"].is_object(),
+            "VS Code demands a schema under `items`",
+        ),
+    ];
+    checks.into_iter().filter_map(|(applies, problem)| applies.then_some(problem))
+}
