@@ -126,7 +126,7 @@ fn tool(options: &Options, function: &Function, errors: &mut Errors) {
         _ => {}
     }
     if !function.is_documented() && options.get("description").is_none() && !options.is_incomplete {
-        errors.at(ident, "a model chooses tools by their description; add a `///` comment that says what this one does");
+        errors.at(ident, "this tool has no description for the model to choose it by; add a `///` comment that says what it does");
     }
     if options.flag("read_only", true).is_some() {
         if let Some(hint) = options.flag("destructive", true) {

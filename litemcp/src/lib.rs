@@ -56,6 +56,17 @@ pub mod zod;
 #[path = "private/mod.rs"]
 pub mod __private;
 
+/// The bounds that the attributes demand. They are no public API either, but the compiler shows a
+/// trait by its bare name only if it can reach it through modules that it takes for documented.
+#[cfg(feature = "macros")]
+#[cfg_attr(any(doc, rust_analyzer), doc(hidden))]
+pub mod __bounds {
+    pub use crate::__private::{
+        AsContent, AsData, HandlerArgument, HandlerError, PromptReturn, ResourceReturn,
+        SharedState, ToolReturn,
+    };
+}
+
 mod base64;
 mod builder;
 mod context;
@@ -76,6 +87,9 @@ mod workers;
 pub use litemcp_derive::{prompt, resource, tool};
 
 pub use crate::error::{ErrorCode, ToolError};
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub use crate::http::framing::replay;
 pub use crate::schema::Schema;
 pub use crate::server::{
     CallContext, CallEvent, CallStatus, ServerBuilder, ServerCore, ToolResult,

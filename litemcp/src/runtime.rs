@@ -36,6 +36,12 @@ pub(crate) fn refuse_to_block_single_thread() -> io::Result<()> {
     Ok(())
 }
 
+/// Lets the runtime replace this thread first, if it is a worker that a handler may be waiting for.
+pub(crate) fn blocking<T>(wait: impl FnOnce() -> T) -> T {
+    let is_worker = tokio::task::try_id().is_some() && ambient().is_some();
+    if is_worker { tokio::task::block_in_place(wait) } else { wait() }
+}
+
 fn own() -> Result<&'static Handle, ToolError> {
     static RUNTIME: OnceLock<Runtime> = OnceLock::new();
     if let Some(runtime) = RUNTIME.get() {

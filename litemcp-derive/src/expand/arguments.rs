@@ -34,20 +34,26 @@ impl Expansion<'_> {
         }
     }
 
-    pub(super) fn argument_reader(&self) -> TokenStream {
+    pub(super) fn argument_checker(&self) -> TokenStream {
         let private = &self.private;
-        let (generics, types): (Vec<_>, Vec<_>) = self.generic_arguments().unzip();
+        let generics: Vec<_> = self.generic_arguments().map(|(generic, _)| generic).collect();
+        let checker = self.checker("arguments");
         let constructor = if self.function.sole_argument().is_some() {
             quote!(sole::<#(#generics)*>)
         } else {
             quote!(named)
         };
-        quote!({
-            fn arguments<#(#generics: #private::Argument),*>() -> #private::Parameters<__Arguments<#(#generics),*>> {
+        quote! {
+            fn #checker<#(#generics: #private::HandlerArgument),*>() -> #private::Parameters<__Arguments<#(#generics),*>> {
                 #private::Parameters::#constructor()
             }
-            arguments::<#(#types),*>()
-        })
+        }
+    }
+
+    pub(super) fn argument_reader(&self) -> TokenStream {
+        let (checker, types) =
+            (self.checker("arguments"), self.generic_arguments().map(|(_, ty)| ty));
+        quote!(#checker::<#(#types),*>())
     }
 
     fn generic_arguments(&self) -> impl Iterator<Item = (Ident, TokenStream)> {

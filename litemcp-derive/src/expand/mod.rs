@@ -49,10 +49,14 @@ pub(crate) fn registration(
     let assertions = assertions.iter().map(|assertion| expansion.assertion(assertion));
     let (definition, private, ident) =
         (expansion.definition(), &expansion.private, &function.signature.ident);
+    let (structure, checkers) = (expansion.argument_struct(), expansion.checkers());
     let deprecated = function.is_deprecated().then(|| quote!(#[allow(deprecated)]));
     quote! {
         #deprecated
         const _: () = {
+            use #private::classify::*;
+            #structure
+            #checkers
             #(#assertions)*
 
             #[#private::linkme::distributed_slice(#private::ANNOTATED)]
@@ -80,7 +84,7 @@ impl Expansion<'_> {
             Some((_, Value::Expression(text))) => text.to_token_stream(),
             _ => function.documentation(),
         };
-        let (structure, reader) = (self.argument_struct(), self.argument_reader());
+        let reader = self.argument_reader();
         let names = function.arguments().map(Argument::name);
         let borrows: Vec<_> = (0..function.borrows().count()).map(borrow_variable).collect();
         let finders = function.borrows().map(|borrow| self.finder(borrow.target()));
@@ -90,13 +94,12 @@ impl Expansion<'_> {
         let asynchronous = function.signature.asyncness.map(|_| quote!(.asynchronous()));
         let settings = self.settings();
         quote! {
-            #structure
             let #parameters = #reader;
             #(let #borrows = #finders;)*
             ::core::convert::Into::into(
                 #private::Function::new(#name, #description, move |#sent, #ctx| {
                     let #read = #parameters.read(#sent)?;
-                    (#conversion).apply(#call)
+                    #conversion.apply(#call)
                 })
                 .takes(#parameters, &[#(#names),*])
                 #(.borrows(#borrows))*
@@ -127,43 +130,55 @@ impl Expansion<'_> {
         }
     }
 
-    fn finder(&self, target: &Type) -> TokenStream {
-        let (private, target) = (&self.private, without_lifetimes(target));
-        quote!({
-            fn state<T: ?::core::marker::Sized + #private::State>() -> #private::Borrowed<T> {
-                #private::Borrowed::find()
-            }
-            state::<#target>()
-        })
+    /// The name of a function that demands a bound, which the compiler's note will show.
+    fn checker(&self, what: &str) -> Ident {
+        let handler = self.function.signature.ident.unraw();
+        format_ident!("{what}_of_{}", handler.to_string().to_lowercase(), span = Span::call_site())
     }
 
-    fn conversion(&self) -> TokenStream {
+    fn checkers(&self) -> TokenStream {
         let Self { kind, library, private, .. } = self;
-        let returned = match &self.function.signature.output {
-            ReturnType::Type(_, ty) => without_lifetimes(bare(ty)),
-            ReturnType::Default => quote!(()),
-        };
         let (of, bound) = match kind {
             Kind::Tool => (quote!(Tool), quote!(ToolReturn)),
             Kind::Resource => (quote!(Resource), quote!(ResourceReturn)),
             Kind::Prompt => (quote!(Prompt), quote!(PromptReturn)),
         };
-        let Ends { first, last } = Ends::of(&returned);
-        let (check, classify) =
-            (format_ident!("{kind}_result", span = first), format_ident!("for_{kind}"));
-        let found = local("found");
-        // The compiler blames the argument, which so spans the user's type from end to end.
-        let probe = quote_spanned!(first=> <#private::Probe<#returned>>::NEW.split());
-        let classified = quote_spanned!(last=> .#classify());
-        quote!({
-            use #private::classify::*;
-            fn #check<R, T: #private::#bound<How>, E: #private::HandlerError, How>(
+        let (state, result, found) =
+            (self.checker("state"), self.checker("result"), local("found"));
+        let arguments = self.argument_checker();
+        let state = self.function.borrows().next().map(|_| quote! {
+            fn #state<T: ?::core::marker::Sized + #private::SharedState>() -> #private::Borrowed<T> {
+                #private::Borrowed::find()
+            }
+        });
+        quote! {
+            #arguments
+            #state
+            fn #result<R, T: #private::#bound<How>, E: #private::HandlerError, How>(
                 #found: (#private::Split<R, T, E>, How),
             ) -> #private::Conversion<R, T, E> {
                 #private::Conversion::new::<#library::server::#of, How>(&#found.0)
             }
-            #check(#probe #classified)
-        })
+        }
+    }
+
+    fn finder(&self, target: &Type) -> TokenStream {
+        let (checker, target) = (self.checker("state"), without_lifetimes(target));
+        quote!(#checker::<#target>())
+    }
+
+    fn conversion(&self) -> TokenStream {
+        let returned = match &self.function.signature.output {
+            ReturnType::Type(_, ty) => without_lifetimes(bare(ty)),
+            ReturnType::Default => quote!(()),
+        };
+        let (private, checker) = (&self.private, self.checker("result"));
+        // The compiler blames the argument, which so spans the user's type from end to end.
+        let Ends { first, last } = Ends::of(&returned);
+        let probe = quote_spanned!(first=> <#private::Probe<#returned>>::NEW.split());
+        let classify = format_ident!("for_{}", self.kind.to_string());
+        let classified = quote_spanned!(last=> .#classify());
+        quote!(#checker(#probe #classified))
     }
 
     fn assertion(&self, Assertion { ty, must_be, place, message }: &Assertion<'_>) -> TokenStream {
@@ -176,7 +191,6 @@ impl Expansion<'_> {
         let assertion = quote_spanned!(span=> ::core::assert!(HOLDS, "{}", #message));
         let holds_name = Ident::new("HOLDS", span);
         quote!({
-            use #private::classify::*;
             const #holds_name: bool = #holds;
             #assertion;
         })

@@ -65,6 +65,10 @@ impl ServerCore {
             }
         });
         workers::run(job).unwrap_or_else(|job| job());
+        #[cfg(feature = "tokio")]
+        if history.async_handlers {
+            return crate::runtime::blocking(|| reply.recv().ok());
+        }
         reply.recv().ok()
     }
 }

@@ -97,7 +97,10 @@ impl CallContext {
         params: &Value,
     ) -> Result<Value, ToolError> {
         let request = json!({"method": method, "params": params});
-        let digest = base64::encode(&Sha256::digest(request.to_string()));
+        // Replicas may be built with and without `preserve_order`.
+        let mut sorted = request.clone();
+        sorted.sort_all_objects();
+        let digest = base64::encode(&Sha256::digest(sorted.to_string()));
         let round = &mut *lock(&self.round);
         let repeated = !round.asked.insert(key.to_owned());
         match round.carried.questions.get(key) {

@@ -8,7 +8,7 @@ use std::panic::Location;
 use std::sync::Arc;
 
 pub use linkme;
-pub use parameters::{Argument, Borrowed, Parameters, State};
+pub use parameters::{Borrowed, HandlerArgument, Parameters, SharedState};
 pub use returns::*;
 pub use schemars;
 pub use serde;
@@ -23,7 +23,7 @@ use crate::error::ToolError;
 /// The fallbacks that tell types apart. They are imported by a glob, and so without their names.
 pub mod classify {
     pub use super::parameters::{NotOptional as _, NotScalar as _};
-    pub use super::returns::{NotDirect as _, NotResult as _};
+    pub use super::returns::{NotContent as _, NotResult as _};
 }
 
 #[linkme::distributed_slice]

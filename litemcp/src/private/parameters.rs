@@ -19,10 +19,10 @@ use crate::schema::{Generate, Schema};
     note = "if it has both, check that its `schemars` is version 1: a `JsonSchema` from 0.8 is another trait",
     note = "to borrow the server's state instead, write the `&` out: `name: &Type`"
 )]
-pub trait Argument: DeserializeOwned + JsonSchema {}
+pub trait HandlerArgument: DeserializeOwned + JsonSchema {}
 
 #[diagnostic::do_not_recommend]
-impl<T: DeserializeOwned + JsonSchema> Argument for T {}
+impl<T: DeserializeOwned + JsonSchema> HandlerArgument for T {}
 
 /// Reads `T`, the struct of a function's by-value parameters.
 #[derive(Debug)]
@@ -35,7 +35,7 @@ pub struct Parameters<T> {
 impl<T> Parameters<T> {
     pub fn named() -> Self
     where
-        T: Argument,
+        T: HandlerArgument,
     {
         Self {
             read: |arguments| arguments.read_parameters(),
@@ -45,9 +45,9 @@ impl<T> Parameters<T> {
     }
 
     /// `Sole` is the whole arguments object if its schema turns out to be a struct's.
-    pub fn sole<Sole: Argument>() -> Self
+    pub fn sole<Sole: HandlerArgument>() -> Self
     where
-        T: Argument,
+        T: HandlerArgument,
     {
         Self { sole: Some(SchemaGenerator::subschema_for::<Sole>), ..Self::named() }
     }
@@ -79,10 +79,10 @@ impl<T> Copy for Parameters<T> {}
     note = "use `Mutex` or `RwLock` in place of `RefCell` and `Cell`, and `Arc` in place of `Rc`",
     note = "for `&dyn Trait`, declare `trait Trait: Send + Sync`"
 )]
-pub trait State: Send + Sync + 'static {}
+pub trait SharedState: Send + Sync + 'static {}
 
 #[diagnostic::do_not_recommend]
-impl<T: ?Sized + Send + Sync + 'static> State for T {}
+impl<T: ?Sized + Send + Sync + 'static> SharedState for T {}
 
 /// Finds the `&T` of a parameter: the context itself, or a state.
 #[derive(Debug)]
@@ -91,7 +91,7 @@ pub struct Borrowed<T: ?Sized>(fn(&Arc<CallContext>) -> Result<&T, ToolError>);
 impl<T: ?Sized> Borrowed<T> {
     pub fn find() -> Self
     where
-        T: State,
+        T: SharedState,
     {
         Self(|ctx| match (ctx as &dyn Any).downcast_ref::<Arc<T>>() {
             Some(context) => Ok(context),

@@ -42,41 +42,41 @@ impl<T> NotResult<T> for Probe<T> {}
 
 /// A type that the protocol has a form of its own for: text, bytes, content blocks, messages.
 #[derive(Debug)]
-pub struct Direct;
+pub struct AsContent;
 
 /// Any other, which is sent as JSON.
 #[derive(Debug)]
-pub struct Data;
+pub struct AsData;
 
 impl<R, T: ToolOutput, E> Split<R, T, E> {
-    pub fn for_tool(self) -> (Self, Direct) {
-        (self, Direct)
+    pub fn for_tool(self) -> (Self, AsContent) {
+        (self, AsContent)
     }
 }
 
 impl<R, T: ResourceOutput, E> Split<R, T, E> {
-    pub fn for_resource(self) -> (Self, Direct) {
-        (self, Direct)
+    pub fn for_resource(self) -> (Self, AsContent) {
+        (self, AsContent)
     }
 }
 
 impl<R, T, E> Split<R, T, E> {
-    pub fn for_prompt(self) -> (Self, Direct) {
-        (self, Direct)
+    pub fn for_prompt(self) -> (Self, AsContent) {
+        (self, AsContent)
     }
 }
 
-pub trait NotDirect: Sized {
-    fn for_tool(self) -> (Self, Data) {
-        (self, Data)
+pub trait NotContent: Sized {
+    fn for_tool(self) -> (Self, AsData) {
+        (self, AsData)
     }
 
-    fn for_resource(self) -> (Self, Data) {
-        (self, Data)
+    fn for_resource(self) -> (Self, AsData) {
+        (self, AsData)
     }
 }
 
-impl<R, T, E> NotDirect for Split<R, T, E> {}
+impl<R, T, E> NotContent for Split<R, T, E> {}
 
 pub trait Convert<Of, How> {
     fn convert(self) -> Result<Output, ToolError>;
@@ -86,13 +86,13 @@ pub trait Convert<Of, How> {
     }
 }
 
-impl<Of, T: IntoOutput<Of>> Convert<Of, Direct> for T {
+impl<Of, T: IntoOutput<Of>> Convert<Of, AsContent> for T {
     fn convert(self) -> Result<Output, ToolError> {
         self.into_output()
     }
 }
 
-impl<T: Serialize + JsonSchema> Convert<Tool, Data> for T {
+impl<T: Serialize + JsonSchema> Convert<Tool, AsData> for T {
     fn convert(self) -> Result<Output, ToolError> {
         Output::structured(&self, Vec::new())
     }
@@ -102,7 +102,7 @@ impl<T: Serialize + JsonSchema> Convert<Tool, Data> for T {
     }
 }
 
-impl<T: Serialize + JsonSchema> Convert<Tool, Data> for WithContent<T> {
+impl<T: Serialize + JsonSchema> Convert<Tool, AsData> for WithContent<T> {
     fn convert(self) -> Result<Output, ToolError> {
         Output::structured(&self.value, self.content)
     }
@@ -112,7 +112,7 @@ impl<T: Serialize + JsonSchema> Convert<Tool, Data> for WithContent<T> {
     }
 }
 
-impl<T: Serialize> Convert<Resource, Data> for T {
+impl<T: Serialize> Convert<Resource, AsData> for T {
     fn convert(self) -> Result<Output, ToolError> {
         Output::json_resource(&self)
     }
@@ -148,7 +148,7 @@ impl<How, T: Convert<Resource, How>> ResourceReturn<How> for T {}
 pub trait PromptReturn<How>: Convert<Prompt, How> {}
 
 #[diagnostic::do_not_recommend]
-impl<T: PromptOutput> PromptReturn<Direct> for T {}
+impl<T: PromptOutput> PromptReturn<AsContent> for T {}
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not convert into `ToolError`",

@@ -1,13 +1,14 @@
 //! The response to one message: plain JSON, unless something has to be streamed before it.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::Duration;
 
 use super::accept::Accept;
 use super::origin;
 use crate::context::Peer;
 use crate::http::response::{EVENT_STREAM, JSON, ResponseHead};
 use crate::request::RequestHead;
-use crate::sync::lock;
+use crate::sync::{lock, wait_while};
 
 /// Carries one response. After a failed write it drops the rest, and reports itself closed.
 pub(crate) trait Wire: Send + 'static {
@@ -40,13 +41,19 @@ enum Phase {
 pub(super) struct Exchange<W> {
     /// The handler's threads and the watchdog take turns on the wire.
     state: Mutex<(W, Phase)>,
+    replied_early: Condvar,
     request: Arc<RequestHead>,
     accept: Accept,
 }
 
 impl<W: Wire> Exchange<W> {
     pub(super) fn new(wire: W, request: Arc<RequestHead>, accept: Accept) -> Self {
-        Self { state: Mutex::new((wire, Phase::Waiting)), request, accept }
+        Self {
+            state: Mutex::new((wire, Phase::Waiting)),
+            replied_early: Condvar::new(),
+            request,
+            accept,
+        }
     }
 
     /// Sends the reply, and says whether the connection can be used again.
@@ -66,6 +73,14 @@ impl<W: Wire> Exchange<W> {
             Phase::Finished => {}
         }
         wire.is_reusable()
+    }
+
+    /// A handler that returns just after its deadline must not close the connection under the
+    /// watchdog, which is answering in its place.
+    pub(super) fn await_early_reply(&self, limit: Duration) {
+        drop(wait_while(&self.replied_early, lock(&self.state), limit, |(_, phase)| {
+            *phase != Phase::Finished
+        }));
     }
 
     fn stream(&self, bytes: &[u8]) {
@@ -104,6 +119,7 @@ impl<W: Wire> Peer for Exchange<W> {
     fn reply_early(&self, reply: &[u8]) {
         lock(&self.state).0.abandon();
         self.finish(ResponseHead::new(200, None), reply);
+        self.replied_early.notify_all();
     }
 }
 

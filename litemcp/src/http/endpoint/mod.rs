@@ -119,7 +119,10 @@ impl Endpoint {
             Reply::Ready(status) => exchange.finish(ResponseHead::new(status, None), out),
             Reply::MissingScopes(scopes) => exchange.finish(self.ask_for_scopes(&scopes), out),
             Reply::None => exchange.finish(ResponseHead::new(202, None), &[]),
-            Reply::Sent => false,
+            Reply::Sent => {
+                exchange.await_early_reply(self.settings.limits.io_timeout);
+                false
+            }
         }
     }
 }

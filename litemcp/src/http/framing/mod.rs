@@ -3,9 +3,9 @@
 mod chunked;
 mod date;
 mod head;
-#[cfg(any(test, fuzzing))]
-pub(crate) mod oracle;
 mod reader;
+#[cfg(any(test, fuzzing))]
+pub mod replay;
 #[cfg(test)]
 mod tests;
 mod write;

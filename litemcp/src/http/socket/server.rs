@@ -96,7 +96,12 @@ impl Server {
         #[cfg(feature = "tokio")]
         if self.catalog().shelves().history.async_handlers {
             crate::runtime::refuse_to_block_single_thread()?;
+            return crate::runtime::blocking(|| self.accept_and_drain());
         }
+        self.accept_and_drain()
+    }
+
+    fn accept_and_drain(self) -> io::Result<()> {
         let links = &self.handle.links;
         while !links.draining.load(SeqCst) {
             match self.listener.accept() {

@@ -1,0 +1,43 @@
+//! Handlers in modules and in a library crate.
+
+#![forbid(unsafe_code)]
+
+use library as _;
+use litemcp::prelude::*;
+
+struct Titles(Vec<&'static str>);
+
+mod tools {
+    use litemcp::prelude::*;
+
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Search {
+        #[schemars(length(min = 1))]
+        query: String,
+    }
+
+    #[derive(serde::Serialize, schemars::JsonSchema)]
+    struct Hits {
+        titles: Vec<&'static str>,
+    }
+
+    /// Search the titles.
+    #[tool(read_only)]
+    fn search(args: Search, all: &crate::Titles) -> Result<Hits, ToolError> {
+        Ok(Hits { titles: all.0.iter().copied().filter(|title| title.contains(&args.query)).collect() })
+    }
+}
+
+mod resources {
+    #[litemcp::resource(uri = "titles://{index}")]
+    fn title(index: usize, all: &crate::Titles) -> Result<&'static str, &'static str> {
+        all.0.get(index).copied().ok_or("no such title")
+    }
+}
+
+fn main() -> std::io::Result<()> {
+    let builder = ServerBuilder::new("app", "1.0.0").include("app").include("library");
+    let server = builder.state(Titles(vec!["Green tea"])).bind("127.0.0.1:0")?;
+    println!("{}", server.url());
+    server.serve()
+}

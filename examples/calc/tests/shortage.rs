@@ -1,0 +1,52 @@
+//! A server that has run out of descriptors or threads still serves each new client.
+//!
+//! These limits belong to a process, so the tests run this example under them.
+
+#![cfg(target_os = "linux")]
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+fn status_of_health(mut stream: &TcpStream) -> String {
+    stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    stream.write_all(b"HEAD /health HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
+    let mut head =
+        BufReader::new(stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let status = head.next().unwrap_or_default();
+    head.for_each(drop);
+    status
+}
+
+fn assert_serves_under(limits: &str) {
+    let script = format!("{limits} && exec \"$0\" 127.0.0.1:0");
+    let command = Command::new("sh")
+        .args(["-c", &script, env!("CARGO_BIN_EXE_calc")])
+        .stdout(Stdio::piped())
+        .spawn();
+    let mut server = command.unwrap();
+    let url = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let connect = || TcpStream::connect(url.split('/').nth(2).unwrap()).unwrap();
+
+    // Each client stays, so the server can go on only by closing the idle ones.
+    let clients: Vec<_> =
+        (0..60).map(|_| connect()).map(|stream| (status_of_health(&stream), stream)).collect();
+    let first_was_closed = (&clients[0].1).read(&mut [0]).is_ok_and(|count| count == 0);
+    server.kill().unwrap();
+    server.wait().unwrap();
+    let failed: Vec<_> =
+        clients.iter().map(|(status, _)| status).filter(|status| !status.contains("200")).collect();
+    assert!(first_was_closed && failed.is_empty(), "{failed:?}");
+}
+
+#[test]
+fn out_of_descriptors() {
+    assert_serves_under("ulimit -n 16");
+}
+
+/// Root is exempt from the limit on threads, but not from that on the memory for their stacks.
+#[test]
+fn out_of_threads() {
+    assert_serves_under("export RUST_MIN_STACK=1000000000 MALLOC_ARENA_MAX=1 && ulimit -v 6500000");
+}

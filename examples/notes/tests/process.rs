@@ -1,0 +1,98 @@
+//! The notes server as a process: its tokens, its signals, and its file.
+
+#![cfg(unix)]
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use litemcp::prelude::*;
+
+struct Process {
+    child: Child,
+    url: String,
+}
+
+impl Process {
+    fn start(folder: &Path) -> Self {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_notes"));
+        command
+            .arg("127.0.0.1:0")
+            .envs([("NOTES_READ_TOKEN", "read"), ("NOTES_WRITE_TOKEN", "write")]);
+        let mut child = command.current_dir(folder).stdout(Stdio::piped()).spawn().unwrap();
+        let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Self { child, url }
+    }
+
+    fn call(&self, token: &str, name: &str, arguments: &Value) -> Result<Value, ureq::Error> {
+        let message = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}});
+        let request = ureq::post(&self.url)
+            .config()
+            .proxy(None)
+            .build()
+            .header("Authorization", format!("Bearer {token}"));
+        let mut reply: Value = request.send_json(message)?.body_mut().read_json()?;
+        Ok(reply["result"]["structuredContent"].take())
+    }
+
+    fn add(&self, token: &str) -> Result<Value, ureq::Error> {
+        self.call(token, "add_note", &json!({"title": "Tea", "body": "Buy oolong."}))
+    }
+
+    fn signal(&self, name: &str) {
+        assert!(
+            Command::new("sh")
+                .args(["-c", &format!("kill -{name} {}", self.child.id())])
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+#[test]
+fn each_token_has_its_scopes() {
+    let folder = tempfile::tempdir().unwrap();
+    let server = Process::start(folder.path());
+    assert!(matches!(server.add("wrong"), Err(ureq::Error::StatusCode(401))));
+    assert_eq!(server.add("read").unwrap()["error"]["code"], "forbidden");
+    assert_eq!(server.add("write").unwrap()["id"], 1);
+    assert_eq!(server.call("read", "get_note", &json!({"id": 1})).unwrap()["title"], "Tea");
+}
+
+#[test]
+fn a_write_that_was_acknowledged_survives_kill_9() {
+    let folder = tempfile::tempdir().unwrap();
+    let server = Process::start(folder.path());
+    let write = || server.add("write").ok().map(|saved| saved["id"].clone());
+    let mut acknowledged: Vec<_> = std::iter::from_fn(write).take(20).collect();
+    std::thread::scope(|scope| {
+        scope.spawn(|| server.signal("KILL"));
+        acknowledged.extend(std::iter::from_fn(write));
+    });
+    let restarted = Process::start(folder.path());
+    assert!(acknowledged.len() >= 20);
+    for id in acknowledged {
+        assert_eq!(
+            restarted.call("read", "get_note", &json!({"id": id})).unwrap()["body"],
+            "Buy oolong."
+        );
+    }
+}
+
+#[test]
+fn sigterm_and_ctrl_c_end_it_cleanly() {
+    let folder = tempfile::tempdir().unwrap();
+    for signal in ["TERM", "INT"] {
+        let mut server = Process::start(folder.path());
+        server.signal(signal);
+        assert!(server.child.wait().unwrap().success(), "{signal}");
+    }
+}

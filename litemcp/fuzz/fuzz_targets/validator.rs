@@ -1,0 +1,32 @@
+//! Any schema is refused at start-up or enforced as the `jsonschema` crate does. The input is the
+//! JSON `[schema, value]`.
+
+#![no_main]
+
+use litemcp::prelude::*;
+use litemcp::schemars::from_json_schema;
+use litemcp::testing::Client;
+
+libfuzzer_sys::fuzz_target!(|input: &str| {
+    let Ok((schema, value)) = serde_json::from_str::<(Value, Value)>(input) else { return };
+    let give = Tool::new("give", "", |args: Value, _| Ok(args["value"].clone())).output(from_json_schema(schema.clone()));
+    let Ok(server) = ServerBuilder::new("fuzz", "0").register(give).build() else { return };
+    let verdict = Client::new(server).call::<Value>("give", json!({"value": value}));
+
+    // As an input, it also goes through repairs and defaults.
+    let input_schema = from_json_schema(json!({"type": "object", "properties": {"value": schema}}));
+    let lenient = ServerBuilder::new("fuzz", "0").lenient().tool_typed("take", "", input_schema, |()| Ok(json!({})));
+    if let Ok(server) = lenient.build() {
+        let _ = Client::new(server).call::<Value>("take", json!({"value": value}));
+    }
+
+    // The two differ by design on the edges of patterns and formats, and on huge or tiny numbers.
+    let text = json!([schema, value]).to_string();
+    let longest_number = text.split(|c: char| !c.is_ascii_digit()).map(str::len).max();
+    let is_comparable = longest_number < Some(8)
+        && !["pattern", "format", "multipleOf", "e+", "e-"].iter().any(|word| text.contains(word))
+        && !verdict.as_ref().is_err_and(|error| error.code() != ErrorCode::Internal);
+    if let Some(Ok(theirs)) = is_comparable.then(|| jsonschema::draft202012::new(&schema)) {
+        assert_eq!(verdict.is_ok(), theirs.is_valid(&value), "{text}");
+    }
+});

@@ -1,0 +1,49 @@
+//! The rate limit of each caller.
+
+use std::time::Duration;
+
+use litemcp::prelude::*;
+
+use super::{by_token, post_as};
+use crate::support::{Running, call, client, echo, failure};
+
+const HOUR: Duration = Duration::from_secs(3600);
+
+#[test]
+fn each_caller_has_an_allowance_of_their_own() {
+    let server = Running::new(by_token(echo()).rate_limit(2, HOUR));
+    let is_served =
+        |token| post_as(&server, token, call("echo", json!({}))).structured() == json!({});
+    assert_eq!(
+        ["a", "a", "b", "a", "b", "b"].map(is_served),
+        [true, true, true, false, true, false]
+    );
+
+    let reply = post_as(&server, "a", call("echo", json!({}))).json();
+    assert_eq!(
+        (&failure(&reply)["code"], &failure(&reply)["retryable"]),
+        (&json!("rate_limited"), &json!(true))
+    );
+    assert!((1_700_000..=1_800_000).contains(&failure(&reply)["retryAfterMs"].as_u64().unwrap()));
+}
+
+#[test]
+fn without_authentication_a_caller_is_an_address() {
+    let server = Running::new(echo().rate_limit(1, HOUR));
+    assert_eq!(
+        [(); 2].map(|()| server.post(&[], call("echo", json!({}))).structured() == json!({})),
+        [true, false]
+    );
+}
+
+#[test]
+fn a_call_after_the_stated_wait_is_served() {
+    let client = client(echo().rate_limit(1, Duration::from_millis(40)));
+    for _ in 0..3 {
+        let refusal = std::iter::repeat_with(|| client.call::<Value>("echo", ()))
+            .find_map(Result::err)
+            .unwrap();
+        std::thread::sleep(refusal.retry_after().unwrap());
+        client.call::<Value>("echo", ()).unwrap();
+    }
+}

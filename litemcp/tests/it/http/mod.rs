@@ -1,0 +1,9 @@
+//! The built-in server, over real sockets.
+
+mod faults;
+mod framing;
+mod limits;
+mod origins;
+mod requests;
+mod shutdown;
+mod timeouts;

@@ -1,0 +1,91 @@
+//! A shutdown finishes what has started, and nothing else.
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
+
+use litemcp::prelude::*;
+
+use crate::support::{Gate, Running, builder, call, echo, eventually, post_with};
+
+#[test]
+fn idle_connections_close_while_calls_in_flight_finish() {
+    let gate = Gate::default();
+    let mut server = Running::new(echo().register(gate.tool()).drain_timeout(Duration::MAX));
+    let (mut idle, mut busy) = (server.connect(), server.connect());
+    idle.post(call("echo", json!({})));
+    busy.send(post_with(&[], call("wait", json!({}))));
+    gate.await_arrivals(1);
+
+    server.handle.clone().shutdown();
+    assert!(idle.is_closed());
+    gate.open();
+    let response = busy.response();
+    assert_eq!(response.json()["result"]["content"][0]["text"], "passed");
+    assert_eq!(response.header("connection"), Some("close"));
+    server.join();
+    assert_eq!(
+        Running::at(echo(), &server.address.to_string()).post(&[], call("echo", json!({}))).status,
+        200
+    );
+}
+
+#[test]
+fn serve_returns_at_the_drain_deadline_whatever_still_runs() {
+    let gate = Gate::default();
+    let mut server =
+        Running::new(builder().register(gate.tool()).drain_timeout(Duration::from_millis(50)));
+    let mut stuck = server.connect();
+    stuck.send(post_with(&[], call("wait", json!({}))));
+    gate.await_arrivals(1);
+    server.handle.shutdown();
+    server.join();
+    assert!(stuck.is_closed());
+    gate.open();
+}
+
+/// Calls until the connection ends, and gives the numbers of the calls that were answered.
+fn call_until_closed(address: SocketAddr, first: u64) -> Vec<u64> {
+    let Ok(stream) = TcpStream::connect(address) else { return Vec::new() };
+    let mut replies = BufReader::new(&stream);
+    let is_answered = |n: &u64| {
+        let mut reply = Vec::new();
+        let sent = (&stream).write_all(post_with(&[], call("count", json!({"n": n}))).as_bytes());
+        while sent.is_ok()
+            && !reply.ends_with(b"}}}")
+            && replies.read_until(b'}', &mut reply).is_ok_and(|read| read > 0)
+        {}
+        String::from_utf8_lossy(&reply)
+            .contains(&format!(r#""structuredContent":{{"result":{n}}}"#))
+    };
+    (first..first + (1 << 32)).take_while(is_answered).collect()
+}
+
+#[test]
+fn under_load_no_call_that_had_started_is_lost() {
+    let mut random = fastrand::Rng::with_seed(5);
+    for _ in 0..100 {
+        let started = Arc::new(Mutex::new(BTreeSet::new()));
+        let log = Arc::clone(&started);
+        let mut server = Running::new(builder().tool("count", "Notes its number", move |args| {
+            let n = args["n"].as_u64().unwrap();
+            log.lock().unwrap().insert(n);
+            thread::sleep(Duration::from_micros(n % 5 * 200));
+            Ok(json!(n))
+        }));
+        let address = server.address;
+        let clients: Vec<_> = (0..8)
+            .map(|client| thread::spawn(move || call_until_closed(address, client << 32)))
+            .collect();
+        let calls_before = random.usize(1..60);
+        eventually(|| started.lock().unwrap().len() >= calls_before);
+        server.handle.shutdown();
+        server.join();
+        let answered: BTreeSet<_> =
+            clients.into_iter().flat_map(|client| client.join().unwrap()).collect();
+        assert_eq!(*started.lock().unwrap(), answered);
+    }
+}

@@ -1,0 +1,19 @@
+//! The library through its public API. The tests link as one binary, with a module per topic.
+
+mod access;
+#[cfg(feature = "tokio")]
+mod asynchronous;
+mod errors;
+mod http;
+mod parameters;
+mod promises;
+mod protocol;
+mod returns;
+mod schema;
+mod start_up;
+mod support;
+mod testing;
+#[cfg(all(feature = "tokio", feature = "tower"))]
+mod tower;
+#[cfg(feature = "tracing")]
+mod tracing;

@@ -1,0 +1,12 @@
+//! MCP itself.
+
+mod changes;
+mod headers;
+mod lists;
+#[cfg(feature = "elicitation")]
+mod questions;
+#[cfg(feature = "elicitation")]
+mod request_state;
+mod specification;
+mod streaming;
+mod versions;

@@ -1,0 +1,108 @@
+//! The server inside axum, on an executor with one thread.
+
+use std::net::{SocketAddr, TcpListener};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use litemcp::http::Service;
+use litemcp::prelude::*;
+
+use crate::support::{
+    Connection, Gate, PATIENCE, call, echo, eventually, failure, latest, post_with, request,
+};
+
+fn mount(service: Service) -> SocketAddr {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let address = listener.local_addr().unwrap();
+    std::thread::spawn(move || {
+        tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(
+            async {
+                let listener = tokio::net::TcpListener::from_std(listener).unwrap();
+                axum::serve(listener, axum::Router::new().fallback_service(service)).await
+            },
+        )
+    });
+    address
+}
+
+fn mounted(builder: ServerBuilder) -> SocketAddr {
+    mount(builder.into_service().unwrap())
+}
+
+#[test]
+fn it_has_the_rules_of_the_built_in_server() {
+    let builder = echo().max_body_bytes(200).authenticate(|head| {
+        head.header("x-bad").map_or(Ok(Caller::new("a")), |_| Err("no".into()))
+    });
+    let address = mounted(builder);
+    let post =
+        |header, body: &Value| Connection::to(address).send(post_with(&[header], body)).response();
+    let message = call("echo", json!({"a": 1}));
+    assert_eq!(post("X-None: 1", &message).structured(), json!({"a": 1}));
+    assert_eq!(post("Accept: text/event-stream", &message).events().len(), 1);
+    post("Origin: https://example.com", &message).assert_refusal(403, "`allow_origin`");
+    post("Host: example.com", &message).assert_refusal(403, "`allow_host`");
+    post("Mcp-Name: other", &message).assert_refusal(400, "disagrees with the body");
+    post("X-Bad: 1", &message).assert_refusal(401, "no");
+    post("X-None: 1", &json!(" ".repeat(200))).assert_refusal(413, "`max_body_bytes`");
+}
+
+#[test]
+fn a_handler_or_a_hook_that_blocks_does_not_block_the_executor() {
+    let gate = Gate::default();
+    let hook = gate.clone();
+    let address = mounted(echo().register(gate.tool()).authenticate(move |head| {
+        head.header("x-wait").inspect(|_| hook.pass());
+        Ok(Caller::new("a"))
+    }));
+    let mut blocked = [Connection::to(address), Connection::to(address)];
+    blocked[0].send(post_with(&[], call("wait", json!({}))));
+    blocked[1].send(post_with(&["X-Wait: 1"], call("echo", json!({}))));
+    gate.await_arrivals(2);
+    assert_eq!(Connection::to(address).post(call("echo", json!({}))).structured(), json!({}));
+    gate.open();
+    assert_eq!(blocked.map(|mut connection| connection.response().status), [200, 200]);
+}
+
+#[test]
+fn a_stuck_handler_times_out_and_gives_back_its_place() {
+    let gate = Gate::default();
+    let address =
+        mounted(echo().register(gate.tool().timeout(Duration::from_millis(20))).max_connections(1));
+    let mut connection = Connection::to(address);
+    assert_eq!(failure(&connection.post(call("wait", json!({}))).json())["code"], "timeout");
+    assert_eq!(connection.post(call("echo", json!({}))).structured(), json!({}));
+    gate.open();
+}
+
+#[test]
+fn progress_streams_and_a_closed_stream_is_cancellation() {
+    let (cancelled, heard) = mpsc::channel();
+    let address = mounted(echo().register(Tool::new("work", "", move |(), ctx| {
+        ctx.progress(7, None, "");
+        eventually(|| ctx.is_cancelled());
+        cancelled.send(()).or_internal("the test is over")
+    })));
+    let message = request("tools/call", json!({"name": "work", "_meta": {"progressToken": 1}}));
+    assert_eq!(Connection::to(address).open_stream(message).event()["params"]["progress"], 7);
+    heard.recv_timeout(PATIENCE).unwrap();
+}
+
+#[test]
+fn subscriptions_hear_changes_and_can_be_ended() {
+    let service = echo().into_service().unwrap();
+    let listen = latest(request(
+        "subscriptions/listen",
+        json!({"notifications": {"toolsListChanged": true}}),
+    ));
+    let mut stream = Connection::to(mount(service.clone())).open_stream(listen);
+    stream.event();
+    service.catalog().remove_tool("echo");
+    service.end_subscriptions();
+    assert_eq!(stream.event()["method"], "notifications/tools/list_changed");
+    assert_eq!(
+        (stream.event()["result"]["resultType"].as_str(), stream.chunk()),
+        (Some("complete"), None)
+    );
+}

@@ -1,0 +1,7 @@
+use litemcp::prelude::*;
+
+/// Does something.
+#[tool]
+fn search(_query: String, _ctx: CallContext) {}
+
+fn main() {}

@@ -1,0 +1,9 @@
+use litemcp::prelude::*;
+
+/// Does something.
+#[tool]
+fn search(_query: Strnig) -> Strng {
+    todo!()
+}
+
+fn main() {}

@@ -1,0 +1,10 @@
+use litemcp::prelude::*;
+
+struct Notes;
+
+#[resource(uri = "notes://all")]
+fn all() -> Notes {
+    Notes
+}
+
+fn main() {}

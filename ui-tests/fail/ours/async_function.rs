@@ -1,0 +1,7 @@
+use litemcp::prelude::*;
+
+/// Does something.
+#[tool]
+async fn fetch() {}
+
+fn main() {}

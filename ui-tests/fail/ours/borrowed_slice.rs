@@ -1,0 +1,7 @@
+use litemcp::prelude::*;
+
+/// Does something.
+#[tool]
+fn sum(_numbers: &[u32]) {}
+
+fn main() {}

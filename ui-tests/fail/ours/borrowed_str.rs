@@ -1,0 +1,7 @@
+use litemcp::prelude::*;
+
+/// Does something.
+#[tool]
+fn greet(_name: &str) {}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use litemcp::prelude::*;
+
+/// Does something.
+#[tool(read_only, destructive)]
+fn purge() {}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use litemcp::prelude::*;
+
+/// Does something.
+#[tool]
+fn show<T: ToString>(_value: T) {}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use litemcp::prelude::*;
+
+#[resource]
+fn all() -> String {
+    String::new()
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use litemcp::prelude::*;
+
+#[tool(descripton = "Lists the notes.")]
+fn list() {}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use litemcp::prelude::*;
+
+/// Does something.
+#[tool(readonly)]
+fn list() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use litemcp::prelude::*;
+
+#[tool]
+fn list() {}
+
+fn main() {}

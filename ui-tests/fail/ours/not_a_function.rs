@@ -1,0 +1,7 @@
+use litemcp::prelude::*;
+
+/// Is no function.
+#[tool]
+struct Search;
+
+fn main() {}

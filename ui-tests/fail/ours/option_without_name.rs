@@ -1,0 +1,8 @@
+use litemcp::prelude::*;
+
+#[resource("notes://all")]
+fn all() -> String {
+    String::new()
+}
+
+fn main() {}

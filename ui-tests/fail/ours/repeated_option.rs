@@ -1,0 +1,7 @@
+use litemcp::prelude::*;
+
+/// Does something.
+#[tool(title = "List", title = "All")]
+fn list() {}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use litemcp::prelude::*;
+
+/// Does something.
+#[tool(scopes = "notes:read")]
+fn list() {}
+
+fn main() {}

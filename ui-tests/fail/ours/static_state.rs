@@ -1,0 +1,7 @@
+use litemcp::prelude::*;
+
+/// Does something.
+#[tool]
+fn count(_count: &'static u32) {}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use litemcp::prelude::*;
+
+/// Does something.
+#[tool(read_only = "yes")]
+fn list() {}
+
+fn main() {}

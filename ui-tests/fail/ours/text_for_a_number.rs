@@ -1,0 +1,7 @@
+use litemcp::prelude::*;
+
+/// Does something.
+#[tool(timeout_ms = "30s")]
+fn list() {}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use litemcp::prelude::*;
+
+#[resource(uri = "notes://all", cache_scope = "shared")]
+fn all() -> String {
+    String::new()
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use litemcp::prelude::*;
+
+#[resource(uri = "notes://{_id}/{_id}")]
+fn note(_id: u64) -> String {
+    String::new()
+}
+
+fn main() {}

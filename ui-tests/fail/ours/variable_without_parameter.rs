@@ -1,0 +1,8 @@
+use litemcp::prelude::*;
+
+#[resource(uri = "notes://{id}")]
+fn note() -> String {
+    String::new()
+}
+
+fn main() {}

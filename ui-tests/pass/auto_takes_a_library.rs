@@ -1,0 +1,12 @@
+//! The server is named after the package that has the functions.
+
+use litemcp::prelude::*;
+
+use ui_tests as _;
+
+fn main() {
+    let client = litemcp::testing::Client::new(ServerBuilder::auto().build().unwrap());
+    let discovered = client.request("server/discover", json!({})).unwrap();
+    assert_eq!(discovered["_meta"]["io.modelcontextprotocol/serverInfo"]["name"], "ui-tests");
+    assert_eq!(client.tools().unwrap()[0]["name"], "from_a_dependency");
+}
