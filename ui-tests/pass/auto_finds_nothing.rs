@@ -3,11 +3,8 @@
 use litemcp::prelude::*;
 
 fn main() {
-    let error = ServerBuilder::auto().build().unwrap_err();
+    let (error, line) = (ServerBuilder::auto().build().unwrap_err(), line!());
     let expected = "`auto` found no `#[tool]`, `#[resource]` or `#[prompt]` function; \
                     if they are in a library crate, add `use that_crate as _;` to this one";
-    assert_eq!(
-        error.problems().collect::<Vec<_>>(),
-        [format!("{}:{}: {expected}", file!(), line!() - 3)]
-    );
+    assert_eq!(error.problems().collect::<Vec<_>>(), [format!("{}:{line}: {expected}", file!())]);
 }

@@ -1,0 +1,63 @@
+//! Builds each server alone and from nothing, and weighs it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Instant;
+
+use crate::{FLOOR, OURS, PEERS, workspace};
+
+pub const BARE: [crate::Racer; 2] = [
+    ("**litemcp** (this one), no feature, one tool", "ours-bare"),
+    ("`litemcp` 0.10, no feature, one tool", "namesake-bare"),
+];
+
+pub struct Weight {
+    /// Those of the program and of its macros, without the server itself.
+    pub crates: usize,
+    pub megabytes: f64,
+    pub build_seconds: f64,
+}
+
+fn target(program: &str) -> PathBuf {
+    workspace().join("target/alone").join(program)
+}
+
+pub fn program_path(program: &str) -> PathBuf {
+    target(program).join("release").join(program)
+}
+
+fn cargo(arguments: &[&str], program: &str) -> String {
+    let mut command = Command::new(env!("CARGO"));
+    command.args(arguments).current_dir(workspace()).env("CARGO_TARGET_DIR", target(program));
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+pub fn build_all() -> BTreeMap<&'static str, Weight> {
+    cargo(&["fetch"], FLOOR.1);
+    [FLOOR, OURS]
+        .into_iter()
+        .chain(PEERS)
+        .chain(BARE)
+        .map(|(_, program)| (program, build(program)))
+        .collect()
+}
+
+fn build(program: &str) -> Weight {
+    eprintln!("building {program}");
+    let package = program.replace("-zod", "-bare");
+    let _ = fs::remove_dir_all(target(program));
+    let started = Instant::now();
+    cargo(&["build", "--release", "--package", &package, "--bin", program], program);
+    let build_seconds = started.elapsed().as_secs_f64();
+
+    let tree =
+        cargo(&["tree", "--package", &package, "--edges", "normal", "--prefix", "none"], program);
+    let crates: BTreeSet<_> =
+        tree.lines().skip(1).map(|line| line.trim_end_matches(" (*)")).collect();
+    let bytes = fs::metadata(program_path(program)).unwrap().len();
+    Weight { crates: crates.len(), megabytes: bytes as f64 / 1e6, build_seconds }
+}

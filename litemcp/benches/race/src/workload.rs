@@ -1,0 +1,102 @@
+//! The requests, and the replies that they must get.
+
+use serde_json::{Value, json};
+
+#[derive(Clone)]
+pub struct Workload {
+    pub name: &'static str,
+    pub headers: Vec<String>,
+    pub body: String,
+    /// The `structuredContent` of a call; `None` for the list.
+    expected: Option<Value>,
+    pub tools: usize,
+    pub connections: usize,
+    pub has_timeout: bool,
+}
+
+impl Workload {
+    /// What every server runs.
+    pub fn shared() -> [Self; 4] {
+        let list = Self { tools: 100, ..Self::request("list-100", "tools/list", json!({})) };
+        [Self::add("add"), Self::quote("quote-20", 20), Self::quote("quote-2000", 2000), list]
+    }
+
+    /// What shows how this litemcp scales.
+    pub fn own() -> [Self; 4] {
+        [
+            Self::quote("quote-20000", 20_000),
+            Self { connections: 512, ..Self::add("512-connections") },
+            Self { tools: 1000, ..Self::add("1000-tools") },
+            Self { has_timeout: true, ..Self::add("timeout") },
+        ]
+    }
+
+    fn add(name: &'static str) -> Self {
+        Self::call(name, "add", &json!({"a": 1234, "b": 5678}), json!({"sum": 6912}))
+    }
+
+    fn quote(name: &'static str, count: u64) -> Self {
+        let (mut lines, mut priced, mut total) = (Vec::new(), Vec::new(), 0);
+        for index in 0..count {
+            let (sku, quantity, unit_cents) =
+                (format!("SKU-{index:06}"), index % 20 + 1, 100 + index * 37 % 9000);
+            let mut line = json!({"sku": sku, "quantity": quantity, "unit_cents": unit_cents});
+            if index % 4 == 0 {
+                line["note"] = json!("Leave it with the neighbour.");
+            }
+            lines.push(line);
+            priced.push(json!({"sku": sku, "cents": quantity * unit_cents}));
+            total += quantity * unit_cents;
+        }
+        let expected = json!({"customer": "Example Ltd", "lines": priced, "total_cents": total});
+        Self::call(name, "quote", &json!({"customer": "Example Ltd", "lines": lines}), expected)
+    }
+
+    fn call(name: &'static str, tool: &str, arguments: &Value, expected: Value) -> Self {
+        let mut call =
+            Self::request(name, "tools/call", json!({"name": tool, "arguments": arguments}));
+        call.headers.push(format!("Mcp-Name: {tool}"));
+        Self { expected: Some(expected), ..call }
+    }
+
+    fn request(name: &'static str, method: &str, mut params: Value) -> Self {
+        params["_meta"] = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientInfo": {"name": "race", "version": "1.0.0"},
+            "io.modelcontextprotocol/clientCapabilities": {},
+        });
+        let headers = [
+            "Content-Type: application/json",
+            "Accept: application/json, text/event-stream",
+            "MCP-Protocol-Version: 2026-07-28",
+            &format!("Mcp-Method: {method}"),
+        ];
+        let body =
+            json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string();
+        Self {
+            name,
+            headers: headers.map(String::from).into(),
+            body,
+            expected: None,
+            tools: 2,
+            connections: 16,
+            has_timeout: false,
+        }
+    }
+
+    /// Every server must do the same work: the result, and its copy as text.
+    pub fn is_answered_by(&self, reply: &str) -> bool {
+        let result = &serde_json::from_str::<Value>(reply).unwrap_or_default()["result"];
+        let Some(expected) = &self.expected else {
+            let is_whole =
+                |tool: &Value| tool["inputSchema"].is_object() && tool["outputSchema"].is_object();
+            return result["tools"]
+                .as_array()
+                .is_some_and(|all| all.len() == self.tools && all.iter().all(is_whole));
+        };
+        let text = serde_json::from_str::<Value>(
+            result["content"][0]["text"].as_str().unwrap_or_default(),
+        );
+        result["structuredContent"] == *expected && text.is_ok_and(|text| text == *expected)
+    }
+}

@@ -1,0 +1,31 @@
+//! The server under stress. Its limits are the defaults, but for two times that a run must outlast.
+
+use std::time::Duration;
+
+use litemcp::prelude::*;
+
+/// Is good.
+#[tool]
+fn double(n: u64) -> u64 {
+    n * 2
+}
+
+/// Panics.
+#[tool]
+fn crash() {
+    panic!("as it was asked to");
+}
+
+/// Runs on long after its deadline.
+#[tool(timeout_ms = 50)]
+fn stick() {
+    std::thread::sleep(Duration::from_secs(5));
+}
+
+pub fn serve(address: &str) {
+    std::panic::set_hook(Box::new(|_| {}));
+    let builder = ServerBuilder::auto()
+        .io_timeout(Duration::from_secs(5))
+        .tool_timeout(Duration::from_secs(20));
+    builder.bind(address).unwrap().serve().unwrap();
+}
