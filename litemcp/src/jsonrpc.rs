@@ -10,7 +10,6 @@
 //! ```
 
 use serde::Serialize;
-use serde_json::Value;
 
 use crate::json::{Json, Shape, Writer};
 
@@ -51,44 +50,51 @@ impl Id {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct RpcError {
     pub(crate) code: i32,
     pub(crate) message: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) data: Option<Value>,
+    /// The members of `data`, each followed by a comma.
+    data: Vec<u8>,
 }
 
 impl RpcError {
+    #[cold]
+    #[inline(never)]
     pub(crate) fn new(code: i32, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), data: None }
+        Self { code, message: message.into(), data: Vec::new() }
     }
 
-    pub(crate) fn with_data(self, data: Value) -> Self {
-        Self { data: Some(data), ..self }
+    /// Adds a member to `data`.
+    pub(crate) fn with(mut self, key: &str, value: &(impl Serialize + ?Sized)) -> Self {
+        self.data.member(key, value);
+        self
     }
 
     /// Writes the whole reply. MCP's schemas allow no `null` id, so an unknown one is left out.
     pub(crate) fn write(&self, id: Option<&Id>, out: &mut Vec<u8>) {
-        open_reply(id, out).raw(r#""error":"#).value(self).raw("}");
+        open_reply(id, out)
+            .raw(r#""error":{"#)
+            .member("code", &self.code)
+            .member("message", &*self.message);
+        if !self.data.is_empty() {
+            out.raw(r#""data":{"#).raw(&self.data).close("}");
+        }
+        out.close("}}");
     }
 }
 
 /// Writes a reply up to the place of its `result` or `error` member.
 pub(crate) fn open_reply<'o>(id: Option<&Id>, out: &'o mut Vec<u8>) -> &'o mut Vec<u8> {
-    out.raw(r#"{"jsonrpc":"2.0","#);
-    if let Some(id) = id {
-        out.raw(r#""id":"#).value(id).raw(",");
-    }
-    out
+    out.raw(r#"{"jsonrpc":"2.0","#).optional("id", id)
 }
 
-pub(crate) fn notification(method: &str, params: &Value) -> Vec<u8> {
+/// `params` writes the members, each followed by a comma.
+pub(crate) fn notification(
+    method: &str,
+    params: impl FnOnce(&mut Vec<u8>) -> &mut Vec<u8>,
+) -> Vec<u8> {
     let mut out = Vec::new();
-    out.raw(r#"{"jsonrpc":"2.0","method":"#)
-        .value(method)
-        .raw(r#","params":"#)
-        .value(params)
-        .raw("}");
+    params(open_reply(None, &mut out).member("method", method).raw(r#""params":{"#)).close("}}");
     out
 }

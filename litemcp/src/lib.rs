@@ -78,7 +78,9 @@ mod request;
 #[cfg(feature = "tokio")]
 mod runtime;
 mod schema;
+mod sort;
 mod sync;
+mod template;
 mod text;
 mod unwind;
 mod workers;

@@ -1,8 +1,10 @@
 //! The head of an HTTP request, as hooks and handlers see it.
 
-use std::fmt;
 use std::net::SocketAddr;
 use std::ops::Range;
+use std::{fmt, iter, slice};
+
+use crate::text::cut;
 
 /// The method, target, headers and peer of an HTTP request.
 ///
@@ -55,13 +57,12 @@ impl RequestHead {
 
     /// The path, without the query.
     pub fn path(&self) -> &str {
-        let target = self.part(&self.target);
-        target.split_once('?').map_or(target, |(path, _)| path)
+        cut(self.part(&self.target), b'?').0
     }
 
     /// What follows the `?`, not decoded.
     pub fn query(&self) -> Option<&str> {
-        self.part(&self.target).split_once('?').map(|(_, query)| query)
+        cut(self.part(&self.target), b'?').1
     }
 
     /// The first header of this name, in any case.
@@ -86,15 +87,30 @@ impl RequestHead {
     }
 
     pub(crate) fn values<'h>(&'h self, name: &str) -> impl Iterator<Item = &'h str> {
-        let named = self.headers.iter().filter(move |(candidate, _)| {
-            candidate.len() == name.len() && self.part(candidate).eq_ignore_ascii_case(name)
-        });
-        named.map(|(_, value)| self.part(value))
+        let mut rest = self.headers.iter();
+        iter::from_fn(move || self.next_value(&mut rest, name))
+    }
+
+    /// Most of the names that are looked up are absent, which their length tells.
+    #[inline(never)]
+    fn next_value(
+        &self,
+        rest: &mut slice::Iter<'_, (Range<usize>, Range<usize>)>,
+        name: &str,
+    ) -> Option<&str> {
+        let found = rest
+            .find(|(own, _)| own.len() == name.len() && self.part(own).eq_ignore_ascii_case(name));
+        found.map(|(_, value)| self.part(value))
     }
 
     /// The comma-separated elements of every header of this name.
     pub(crate) fn elements<'h>(&'h self, name: &str) -> impl Iterator<Item = &'h str> {
-        self.values(name).flat_map(|value| value.split(',')).map(str::trim_ascii)
+        let (mut values, mut rest) = (self.values(name), None);
+        iter::from_fn(move || {
+            let element;
+            (element, rest) = cut(rest.or_else(|| values.next())?, b',');
+            Some(element.trim_ascii())
+        })
     }
 }
 
@@ -110,10 +126,20 @@ impl fmt::Debug for RequestHead {
 }
 
 /// Whether `text` can be the name of a method or header.
-pub(crate) fn is_token(text: impl AsRef<[u8]>) -> bool {
-    let fits = |byte: &u8| {
-        matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'!' | b'#'..=b'\'')
-            || b"*+.^_`|~".contains(byte)
+pub(crate) fn is_token(text: &str) -> bool {
+    !text.is_empty() && token_length(text.as_bytes()) == text.len()
+}
+
+/// How many of the first bytes can be part of such a name.
+pub(crate) fn token_length(bytes: &[u8]) -> usize {
+    const FITS: [bool; 256] = {
+        let (mut fits, mut byte) = ([false; 256], 0_u8);
+        while byte < 128 {
+            fits[byte as usize] = byte.is_ascii_alphanumeric()
+                || matches!(byte, b'!' | b'#'..=b'\'' | b'*' | b'+' | b'-' | b'.' | b'^'..=b'`' | b'|' | b'~');
+            byte += 1;
+        }
+        fits
     };
-    !text.as_ref().is_empty() && text.as_ref().iter().all(fits)
+    bytes.iter().take_while(|&&byte| FITS[usize::from(byte)]).count()
 }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::json::spell;
+
 /// Cuts text that came from a peer to a length that is fit for a message.
 pub(crate) fn shorten(text: &str, max_chars: usize) -> Cow<'_, str> {
     match text.char_indices().nth(max_chars) {
@@ -12,7 +14,7 @@ pub(crate) fn shorten(text: &str, max_chars: usize) -> Cow<'_, str> {
 
 /// A peer's text for a message: shortened, escaped and in double quotes.
 pub(crate) fn quoted(text: &str) -> String {
-    serde_json::Value::from(shorten(text, 60)).to_string()
+    spell(&*shorten(text, 60))
 }
 
 /// `; did you mean "x"?` if one of the candidates is close to `word`, and otherwise nothing.
@@ -50,6 +52,14 @@ fn edit_distance(from: &[u8], to: &[u8]) -> usize {
         }
     }
     row[to.len()]
+}
+
+/// What precedes the first `separator`, which is ASCII, and what follows it. On the short texts of
+/// a request's head, this is faster and much smaller than `split_once`.
+#[inline(never)]
+pub(crate) fn cut(text: &str, separator: u8) -> (&str, Option<&str>) {
+    let (before, rest) = text.split_at(text.bytes().take_while(|&byte| byte != separator).count());
+    (before, rest.get(1..))
 }
 
 /// Decodes `%XX` escapes once. A `%` that starts no escape stands for itself, as in a browser.

@@ -68,7 +68,7 @@ impl ServerBuilder {
     pub fn rate_limit(mut self, calls: u32, period: Duration) -> Self {
         let limit =
             RateLimit::new(self.positive("rate_limit", calls), self.positive("rate_limit", period));
-        self.dispatch.rate_limit = Some(limit);
+        self.dispatch.rate_limit = Some(Box::new(move |sender, now| limit.charge(sender, now)));
         self
     }
 }

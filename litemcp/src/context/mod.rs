@@ -11,13 +11,14 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 pub use caller::Caller;
 pub(crate) use peer::{Peer, Sender};
 pub(crate) use state::{Need, States};
 
 use crate::error::ToolError;
+use crate::json::Writer;
 use crate::jsonrpc::{Id, notification};
 use crate::protocol::LogLevel;
 use crate::request::RequestHead;
@@ -105,14 +106,12 @@ impl CallContext {
             return;
         }
         *last = Some(done);
-        let mut params = json!({"progressToken": token, "progress": done});
-        if let Some(total) = total {
-            params["total"] = total.into();
-        }
-        if !message.is_empty() {
-            params["message"] = message.into();
-        }
-        stream.notify(&notification("notifications/progress", &params));
+        stream.notify(&notification("notifications/progress", |out| {
+            out.member("progressToken", token)
+                .member("progress", &done)
+                .optional("total", total.as_ref());
+            out.optional("message", Some(message).filter(|message| !message.is_empty()))
+        }));
     }
 
     /// Sends a log message to the client, if it asked for this level.
@@ -120,8 +119,9 @@ impl CallContext {
         if let Some(stream) = self.sender.stream()
             && self.log_level.is_some_and(|wanted| level >= wanted)
         {
-            let params = json!({"level": level, "data": data.into()});
-            stream.notify(&notification("notifications/message", &params));
+            stream.notify(&notification("notifications/message", |out| {
+                out.member("level", &level).member("data", &data.into())
+            }));
         }
     }
 }

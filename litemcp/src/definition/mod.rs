@@ -15,7 +15,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
 
 pub use arguments::Arguments;
 pub use completion::Completion;
@@ -31,20 +30,35 @@ pub(crate) use output::sealed::IntoOutput;
 
 use crate::context::{CallContext, Need};
 use crate::error::ToolError;
-use crate::protocol::{Cache, Hints, Icon, ResourceLink};
+use crate::protocol::{Cache, Hints, Icons};
 use crate::schema::Schema;
+use crate::template::UriTemplate;
 
 pub(crate) type Handler =
     Box<dyn Fn(Arguments<'_>, &Arc<CallContext>) -> Result<Output, ToolError> + Send + Sync>;
 
-pub(crate) type Lister =
-    Box<dyn Fn(&CallContext) -> Result<Vec<ResourceLink>, ToolError> + Send + Sync>;
+/// Gives a template's resources as URIs and JSON, with this media type where they have none.
+pub(crate) type Lister = Box<
+    dyn Fn(&CallContext, Option<&str>) -> Result<Vec<(String, Vec<u8>)>, ToolError> + Send + Sync,
+>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Tool,
     Resource,
     Prompt,
+}
+
+impl Kind {
+    pub(crate) const ALL: [Self; 3] = [Self::Tool, Self::Resource, Self::Prompt];
+
+    pub(crate) fn plural(self) -> &'static str {
+        match self {
+            Self::Tool => "tools",
+            Self::Resource => "resources",
+            Self::Prompt => "prompts",
+        }
+    }
 }
 
 impl fmt::Display for Kind {
@@ -83,8 +97,9 @@ pub struct Definition {
 pub(crate) struct Options {
     pub(crate) title: Option<String>,
     pub(crate) description: Option<String>,
-    pub(crate) icons: Vec<Icon>,
-    pub(crate) meta: Map<String, Value>,
+    pub(crate) icons: Icons,
+    /// Keys, with their values as JSON.
+    pub(crate) meta: Vec<(String, String)>,
     pub(crate) scopes: Vec<String>,
     pub(crate) timeout: Option<Duration>,
 
@@ -95,6 +110,8 @@ pub(crate) struct Options {
     pub(crate) hints: Hints,
 
     pub(crate) uri: String,
+    /// For a resource: its URI, or what is wrong with that.
+    pub(crate) template: Option<Result<UriTemplate, String>>,
     pub(crate) mime_type: Option<String>,
     pub(crate) cache: Cache,
     pub(crate) lister: Option<Lister>,
@@ -110,8 +127,8 @@ pub(crate) struct Options {
 pub(crate) struct Signature {
     /// The by-value parameters, in order.
     pub(crate) parameters: &'static [&'static str],
-    /// The schema of the only such parameter, if it may be the whole arguments object.
-    pub(crate) sole: Option<Schema>,
+    /// The one that takes the whole arguments object, if one does.
+    pub(crate) whole: Option<&'static str>,
     pub(crate) needs: Vec<Need>,
     pub(crate) is_async: bool,
 }
@@ -176,7 +193,9 @@ macro_rules! common_methods {
                 key: impl Into<String>,
                 value: impl Into<serde_json::Value>,
             ) -> Self {
-                self.0.options.meta.insert(key.into(), value.into());
+                let (key, all) = (key.into(), &mut self.0.options.meta);
+                all.retain(|(other, _)| *other != key);
+                all.push((key, $crate::json::spell(&value.into())));
                 self
             }
 

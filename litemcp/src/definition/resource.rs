@@ -5,7 +5,9 @@ use serde::de::DeserializeOwned;
 use super::{Completion, Definition, Kind, ResourceOutput, common_methods};
 use crate::context::CallContext;
 use crate::error::ToolError;
+use crate::json::spell;
 use crate::protocol::{Cache, CacheScope, ResourceLink};
+use crate::template::UriTemplate;
 
 /// The full definition of a resource or template, for a server that is built without attributes.
 ///
@@ -38,8 +40,13 @@ impl Resource {
         name: impl Into<String>,
         handler: impl Fn(A, &CallContext) -> Result<R, ToolError> + Send + Sync + 'static,
     ) -> Self {
-        let mut definition = Definition::of_closure(Kind::Resource, name.into(), handler);
-        definition.options.uri = uri.into();
+        Self::at(uri.into(), Definition::of_closure(Kind::Resource, name.into(), handler))
+    }
+
+    pub(crate) fn at(uri: String, mut definition: Definition) -> Self {
+        definition.kind = Kind::Resource;
+        definition.options.template = Some(UriTemplate::parse(&uri));
+        definition.options.uri = uri;
         Self(definition)
     }
 
@@ -66,7 +73,14 @@ impl Resource {
         mut self,
         list: impl Fn(&CallContext) -> Result<Vec<ResourceLink>, ToolError> + Send + Sync + 'static,
     ) -> Self {
-        self.0.options.lister = Some(Box::new(list));
+        self.0.options.lister = Some(Box::new(move |ctx, media_type| {
+            let serialize = |mut link: ResourceLink| {
+                link.mime_type = link.mime_type.or_else(|| media_type.map(str::to_owned));
+                let json = spell(&link).into_bytes();
+                (link.uri, json)
+            };
+            Ok(list(ctx)?.into_iter().map(serialize).collect())
+        }));
         self
     }
 

@@ -2,14 +2,11 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
-
 use super::Dispatcher;
 use super::message::{Call, invalid_params, object_at, string_at};
 use super::reply::{Done, Failure};
 use crate::definition::{Completion, Kind};
 use crate::json::{Json, Writer};
-use crate::schema::{Types, Validator};
 
 /// The protocol's limit.
 const MAX_VALUES: usize = 100;
@@ -38,18 +35,21 @@ impl Dispatcher {
         self.charge(call)?;
         self.authorize(call, &entry)?;
 
-        let mut values = match entry.definition.options.completers.iter().find(|(n, _)| n == name) {
-            Some((_, suggest)) => {
-                let completion = Completion { value: typed.to_owned(), arguments: filled_in(call) };
-                let ctx = self.context(call, &entry)?;
-                self.supervise(call, &entry, &ctx, || suggest(&completion, &ctx))??
-            }
-            None => from_schema(&entry.input.validator, name, typed),
+        let mut values = if let Some((_, suggest)) =
+            entry.definition.options.completers.iter().find(|(n, _)| n == name)
+        {
+            let completion = Completion { value: typed.to_owned(), arguments: filled_in(call) };
+            let ctx = self.context(call, &entry)?;
+            self.supervise(call, &entry, &ctx, || suggest(&completion, &ctx))??
+        } else {
+            let choices =
+                entry.input.schema.argument(name).map_or(&[][..], |argument| &argument.choices);
+            choices.iter().filter(|value| starts_alike(value, typed)).cloned().collect()
         };
         let total = values.len();
         values.truncate(MAX_VALUES);
-        let completion = json!({"values": values, "total": total, "hasMore": total > MAX_VALUES});
-        out.raw(r#""completion":"#).value(&completion).raw(",");
+        out.raw(r#""completion":{"#).member("values", &*values).member("total", &total);
+        out.member("hasMore", &(total > MAX_VALUES)).close("},");
         Ok(Done::Complete)
     }
 }
@@ -62,16 +62,6 @@ fn filled_in(call: &Call<'_>) -> Vec<(String, String)> {
         .collect()
 }
 
-fn from_schema(validator: &Validator, name: &str, typed: &str) -> Vec<String> {
-    let booleans = [Value::Bool(true), Value::Bool(false)];
-    let mut choices = validator.choices_of(name);
-    if choices.is_empty() && validator.types_of(name) == Types::BOOLEAN {
-        choices.extend(&booleans);
-    }
-    let spelled = choices.into_iter().filter(|value| !value.is_null());
-    let spelled =
-        spelled.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
-    let starts_alike =
-        |value: &String| value.get(..typed.len()).is_some_and(|s| s.eq_ignore_ascii_case(typed));
-    spelled.filter(starts_alike).collect()
+fn starts_alike(value: &str, typed: &str) -> bool {
+    value.get(..typed.len()).is_some_and(|start| start.eq_ignore_ascii_case(typed))
 }

@@ -1,7 +1,5 @@
 //! Decides which revision a message is held to. `docs/protocol.md` lists the rules.
 
-use serde_json::json;
-
 use super::message::{Call, invalid_params};
 use super::reply::Failure;
 use crate::json::Json;
@@ -56,8 +54,9 @@ pub(super) fn negotiate(
         None if method == "initialize" => Ok(Era::UNSTATED),
         None => {
             let message = format!("unsupported protocol version {}", quoted(version));
-            let data = json!({"supported": SUPPORTED_VERSIONS, "requested": shorten(version, 200)});
-            Err(RpcError::new(UNSUPPORTED_PROTOCOL_VERSION, message).with_data(data))
+            let error = RpcError::new(UNSUPPORTED_PROTOCOL_VERSION, message)
+                .with("supported", SUPPORTED_VERSIONS);
+            Err(error.with("requested", &*shorten(version, 200)))
         }
     }
 }

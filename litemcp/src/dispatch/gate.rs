@@ -55,7 +55,7 @@ impl Dispatcher {
     /// Counts one call against the sender's allowance.
     pub(super) fn charge(&self, call: &Call<'_>) -> Result<(), Failure> {
         let Some(limit) = &self.settings.rate_limit else { return Ok(()) };
-        Ok(limit.charge(call.sender, call.record.started)?)
+        Ok(limit(call.sender, call.record.started)?)
     }
 
     pub(super) fn authorize(&self, call: &Call<'_>, entry: &Entry) -> Result<(), Failure> {

@@ -26,7 +26,7 @@ pub(super) fn check_mirrors(
     entry: &Entry,
     arguments: Json<'_>,
 ) -> Result<(), RpcError> {
-    entry.mirrors.iter().try_for_each(|mirror| {
+    entry.input.schema.mirrors.iter().try_for_each(|mirror| {
         let value = mirror.path.iter().try_fold(arguments, |object, key| object.field(key));
         // What cannot go in a header is the validator's to report.
         let is_scalar =
@@ -68,10 +68,11 @@ fn decode(sent: &str) -> Option<Cow<'_, str>> {
 }
 
 fn spells(sent: &str, value: Json<'_>) -> bool {
-    match value.as_str() {
-        Some(text) => sent == text,
-        None => {
-            Document::parse(sent, 0).is_ok_and(|sent| sent.root().canonical() == value.canonical())
-        }
+    match value.shape() {
+        Shape::String(text) => sent == text,
+        Shape::Bool(value) => sent.parse() == Ok(value),
+        Shape::Number(number) => Document::parse(sent, 0)
+            .is_ok_and(|sent| matches!(sent.root().shape(), Shape::Number(sent) if sent.compare(number).is_eq())),
+        _ => false,
     }
 }

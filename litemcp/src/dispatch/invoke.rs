@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::message::{Call, invalid_params, name_field, object_at, string_at};
 use super::reply::{Done, Failure};
 use super::{Dispatcher, headers, results};
@@ -11,7 +9,7 @@ use crate::definition::{Arguments, Kind};
 use crate::error::ToolError;
 use crate::json::Document;
 use crate::jsonrpc::RpcError;
-use crate::registry::Entry;
+use crate::registry::{Entry, Shelf};
 use crate::text::{quoted, suggestion};
 
 impl Dispatcher {
@@ -25,14 +23,14 @@ impl Dispatcher {
             Some(key) => key,
             None => string_at(call.params, name_field(&call.record.method).unwrap_or_default())?,
         };
-        let own_arguments;
+        let (variables, own_arguments);
         let (entry, sent) = if kind == Kind::Resource {
             let resolved = self.catalog.shelves().resolve(key);
             let not_found =
                 || call.record.resource_not_found(format!("no resource at {}", quoted(key)));
-            let (entry, variables) = resolved.ok_or_else(not_found)?;
-            own_arguments =
-                Document::from_value(&Value::Object(variables)).map_err(|_| not_found())?;
+            let entry;
+            (entry, variables) = resolved.ok_or_else(not_found)?;
+            own_arguments = Document::parse(&variables, 1).map_err(|_| not_found())?;
             (entry, own_arguments.root())
         } else if let Some(arguments) = call.param("arguments") {
             (self.find(kind, key, call)?, arguments)
@@ -51,7 +49,7 @@ impl Dispatcher {
         }
         let input = &entry.input;
         let replacement =
-            input.validator.admit(sent, input.repair).map_err(ToolError::invalid_arguments)?;
+            input.schema.admit(sent, input.repair).map_err(ToolError::invalid_arguments)?;
         let json = replacement.as_ref().map_or(sent, Document::root);
         if replacement.is_some() && sent.as_object().is_none() {
             // The arguments came as JSON text, so the headers have not been held to them yet.
@@ -80,9 +78,9 @@ impl Dispatcher {
     #[cold]
     pub(super) fn unknown(&self, kind: Kind, name: &str, call: &Call<'_>) -> RpcError {
         let shelves = self.catalog.shelves();
-        let all = shelves.of_kind(kind).flatten();
-        let visible = all.filter(|(_, entry)| entry.is_open_to(call.sender.caller.as_ref()));
-        let hint = suggestion(name, visible.map(|(name, _)| name.as_str()));
+        let all = shelves.of_kind(kind).flat_map(Shelf::entries);
+        let visible = all.filter(|entry| entry.is_open_to(call.sender.caller.as_ref()));
+        let hint = suggestion(name, visible.map(|entry| entry.definition.key()));
         invalid_params(format!("unknown {kind} {}{hint}", quoted(name)))
     }
 }

@@ -2,31 +2,22 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
-
 use super::Dispatcher;
 use super::message::{Call, invalid_params, object_at};
 use super::reply::{Done, Failure};
 use crate::definition::Kind;
 use crate::error::ToolError;
-use crate::json::{Json, Shape};
+use crate::json::{Json, Shape, Writer};
 use crate::jsonrpc::{INVALID_REQUEST, RpcError, notification};
 use crate::protocol::meta;
 use crate::registry::{Change, Heard, Interest};
+use crate::sort::sorted;
 
 const MAX_URIS: usize = 1024;
 const URIS: &str = "resourceSubscriptions";
 
 /// How soon a client that has left gives its thread back.
 const LIVENESS_INTERVAL: Duration = Duration::from_millis(250);
-
-fn plural(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Tool => "tools",
-        Kind::Resource => "resources",
-        Kind::Prompt => "prompts",
-    }
-}
 
 impl Dispatcher {
     pub(super) fn listen(&self, call: &Call<'_>) -> Result<Done, Failure> {
@@ -47,20 +38,24 @@ impl Dispatcher {
             ))
         })?;
 
-        let send = |method: &str, mut params: Value| {
-            params["_meta"] = json!({meta::SUBSCRIPTION_ID: call.record.id});
-            stream.notify(&notification(method, &params));
+        let send = |method: &str, members: &[u8]| {
+            stream.notify(&notification(method, |out| {
+                out.raw(members)
+                    .raw(r#""_meta":{"#)
+                    .optional(meta::SUBSCRIPTION_ID, call.record.id.as_ref())
+                    .close("}")
+            }));
         };
-        send("notifications/subscriptions/acknowledged", json!({"notifications": granted}));
+        send("notifications/subscriptions/acknowledged", &granted);
         let quiet_limit = self.settings.keep_alive_interval;
         let mut last_sent = Instant::now();
         while !stream.is_gone() {
             match subscription.wait(quiet_limit.min(LIVENESS_INTERVAL)) {
                 Heard::Change(Change::List(kind)) => {
-                    send(&format!("notifications/{}/list_changed", plural(kind)), json!({}));
+                    send(&format!("notifications/{}/list_changed", kind.plural()), &[]);
                 }
                 Heard::Change(Change::Resource(uri)) => {
-                    send("notifications/resources/updated", json!({"uri": uri}));
+                    send("notifications/resources/updated", Vec::new().member("uri", &*uri));
                 }
                 Heard::Nothing if last_sent.elapsed() < quiet_limit => continue,
                 Heard::Nothing => stream.keep_alive(),
@@ -72,33 +67,35 @@ impl Dispatcher {
     }
 
     /// What was asked for and can be delivered, also in the form that acknowledges it.
-    fn read_interest(&self, call: &Call<'_>) -> Result<(Interest, Value), RpcError> {
+    fn read_interest(&self, call: &Call<'_>) -> Result<(Interest, Vec<u8>), RpcError> {
         let filter = object_at(call.params, "notifications")?;
         let filter =
             filter.ok_or_else(|| invalid_params("`notifications` is required, as an object"))?;
         let history = self.catalog.shelves().history;
-        let (mut interest, mut granted) = (Interest::default(), json!({}));
-        for kind in [Kind::Tool, Kind::Resource, Kind::Prompt] {
-            let key = format!("{}ListChanged", plural(kind));
+        let (mut interest, mut granted) = (Interest::default(), br#""notifications":{"#.to_vec());
+        for kind in Kind::ALL {
+            let key = format!("{}ListChanged", kind.plural());
             if history.offers(kind)
                 && matches!(filter.get(&key).map(Json::shape), Some(Shape::Bool(true)))
             {
                 interest.lists.push(kind);
-                granted[key] = true.into();
+                granted.member(&key, &true);
             }
         }
         if let Some(uris) = filter.field(URIS).filter(|_| history.offers(Kind::Resource)) {
             let uris = match uris.shape() {
-                Shape::Array(items) if items.len() <= MAX_URIS => {
-                    items.map(|uri| uri.as_str().map(str::to_owned)).collect()
-                }
+                Shape::Array(items) if items.len() <= MAX_URIS => items
+                    .map(|uri| uri.as_str().map(str::to_owned))
+                    .collect::<Option<Vec<_>>>()
+                    .map(sorted),
                 _ => None,
             };
             interest.uris = uris.ok_or_else(|| {
                 invalid_params(format!("`{URIS}` must be a list of at most {MAX_URIS} URIs"))
             })?;
-            granted[URIS] = json!(interest.uris);
+            granted.member(URIS, &*interest.uris);
         }
+        granted.close("},");
         Ok((interest, granted))
     }
 }

@@ -3,9 +3,6 @@
 //! A cursor is the key of the last item that was sent. It needs no memory, works on any replica,
 //! and neither skips nor repeats an item when the list changes between pages.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
-use std::ops::Bound;
 use std::sync::Arc;
 
 use super::Dispatcher;
@@ -16,6 +13,7 @@ use crate::json::Writer;
 use crate::jsonrpc::RpcError;
 use crate::protocol::{Cache, CacheScope};
 use crate::registry::{Entry, Shelf, Shelves};
+use crate::sort::sorted;
 
 const CURSOR_PREFIX: &str = "v1.";
 
@@ -30,18 +28,11 @@ fn read_cursor(call: &Call<'_>) -> Result<String, RpcError> {
     key.ok_or_else(|| invalid_params("`cursor` must be the `nextCursor` of an earlier page"))
 }
 
-fn visible_after<'s>(
-    entries: &'s Shelf,
-    after: &str,
-    call: &Call<'s>,
-) -> impl Iterator<Item = (&'s String, &'s Arc<Entry>)> + use<'s> {
-    let caller = call.sender.caller.as_ref();
-    let rest = entries.range::<str, _>((Bound::Excluded(after), Bound::Unbounded));
-    rest.filter(move |(_, entry)| entry.is_open_to(caller))
-}
-
-fn has_scopes(entries: &Shelf) -> bool {
-    entries.values().any(|entry| !entry.is_open_to(None))
+fn visible<'e>(
+    entries: &'e [Arc<Entry>],
+    call: &'e Call<'_>,
+) -> impl Iterator<Item = &'e Arc<Entry>> {
+    entries.iter().filter(|entry| entry.is_open_to(call.sender.caller.as_ref()))
 }
 
 impl Dispatcher {
@@ -54,11 +45,20 @@ impl Dispatcher {
     ) -> Result<Done, Failure> {
         let after = read_cursor(call)?;
         let all = self.catalog.shelves();
-        let entries = pick(&all);
-        let mut items =
-            visible_after(entries, &after, call).map(|(key, entry)| (&**key, &*entry.listing));
-        self.write_page(member, &mut items, out);
-        self.list_cache(|| has_scopes(entries)).write(out);
+        let list = pick(&all);
+        let (rest, whole) = (list.after(&after), list.as_seen_by_all());
+        if let Some(whole) =
+            whole.filter(|_| after.is_empty() && rest.len() <= self.settings.page_size)
+        {
+            out.key(member).raw("[").raw(whole).close("],");
+        } else {
+            self.write_page(
+                member,
+                &mut visible(rest, call).map(|entry| (entry.definition.key(), &*entry.listing)),
+                out,
+            );
+        }
+        self.list_cache(whole.is_none()).write(out);
         Ok(Done::Complete)
     }
 
@@ -69,41 +69,44 @@ impl Dispatcher {
         out: &mut Vec<u8>,
     ) -> Result<Done, Failure> {
         let after = read_cursor(call)?;
-        let enough = self.settings.page_size.saturating_add(1);
-        let shelves = self.catalog.shelves();
-        let fixed: Vec<_> = visible_after(&shelves.resources, &after, call)
-            .take(enough)
-            .map(|(_, e)| Arc::clone(e))
+        let all = self.catalog.shelves();
+        let fixed = visible(all.resources.after(&after), call)
+            .take(self.settings.page_size.saturating_add(1));
+        // The number ranks a fixed resource before one that a template lists under the same URI.
+        let mut items: Vec<_> = fixed
+            .map(|entry| (entry.definition.key().to_owned(), 0, entry.listing.clone()))
             .collect();
-        let templates = visible_after(&shelves.templates, "", call).map(|(_, entry)| entry);
-        let listing: Vec<_> =
-            templates.filter(|e| e.definition.options.lister.is_some()).cloned().collect();
-        let cache = self.list_cache(|| {
-            !listing.is_empty() || has_scopes(&shelves.resources) || has_scopes(&shelves.templates)
-        });
-        drop(shelves);
+        let has_lister = |entry: &&Arc<Entry>| entry.definition.options.lister.is_some();
+        let templates: Vec<_> =
+            visible(all.templates.entries(), call).filter(has_lister).cloned().collect();
+        let has_scopes =
+            all.resources.as_seen_by_all().and(all.templates.as_seen_by_all()).is_none();
+        drop(all);
 
-        let mut items: BTreeMap<String, Cow<'_, [u8]>> = BTreeMap::new();
-        if !listing.is_empty() {
+        if !templates.is_empty() {
             self.charge(call)?;
         }
-        for entry in listing.iter().filter(|entry| self.authorize(call, entry).is_ok()) {
+        for entry in templates.iter().filter(|entry| self.authorize(call, entry).is_ok()) {
             let options = &entry.definition.options;
             let Some(lister) = &options.lister else { continue };
             let ctx = self.context(call, entry)?;
-            let links = self.supervise(call, entry, &ctx, || lister(&ctx))??;
-            for mut link in links.into_iter().filter(|link| link.uri > after) {
-                link.mime_type = link.mime_type.or_else(|| options.mime_type.clone());
-                let mut json = Vec::new();
-                json.value(&link);
-                items.insert(link.uri, json.into());
-            }
+            let found =
+                self.supervise(call, entry, &ctx, || lister(&ctx, options.mime_type.as_deref()))??;
+            items.extend(
+                found
+                    .into_iter()
+                    .filter(|(uri, _)| *uri > after)
+                    .map(|(uri, json)| (uri, 1_u8, json)),
+            );
         }
-        for entry in &fixed {
-            items.insert(entry.definition.key().to_owned(), Cow::Borrowed(&entry.listing));
-        }
-        self.write_page("resources", &mut items.iter().map(|(key, json)| (&**key, &**json)), out);
-        cache.write(out);
+        let mut items = sorted(items);
+        items.dedup_by(|later, first| later.0 == first.0);
+        self.write_page(
+            "resources",
+            &mut items.iter().map(|(uri, _, json)| (&**uri, &**json)),
+            out,
+        );
+        self.list_cache(has_scopes || !templates.is_empty()).write(out);
         Ok(Done::Complete)
     }
 
@@ -114,27 +117,24 @@ impl Dispatcher {
         out: &mut Vec<u8>,
     ) {
         let mut last = "";
-        out.value(member).raw(":[").separated(
-            items.take(self.settings.page_size),
-            |out, (key, json)| {
-                out.raw(json);
-                last = key;
-            },
-        );
-        out.raw("],");
+        out.key(member).raw("[");
+        for (key, json) in items.take(self.settings.page_size) {
+            out.raw(json).raw(",");
+            last = key;
+        }
+        out.close("],");
         if items.next().is_some() {
-            let cursor = [CURSOR_PREFIX, &base64::encode(last.as_bytes())].concat();
-            out.raw(r#""nextCursor":"#).value(&cursor).raw(",");
+            out.key("nextCursor")
+                .raw("\"")
+                .raw(CURSOR_PREFIX)
+                .raw(base64::encode(last.as_bytes()))
+                .raw("\",");
         }
     }
 
     /// A list that can differ between callers is private, whatever the setting says.
-    fn list_cache(&self, differs: impl FnOnce() -> bool) -> Cache {
-        match self.settings.list_cache {
-            Cache { ttl, scope: CacheScope::Public } if differs() => {
-                Cache { ttl, scope: CacheScope::Private }
-            }
-            cache => cache,
-        }
+    fn list_cache(&self, differs: bool) -> Cache {
+        let cache = self.settings.list_cache;
+        if differs { Cache { scope: CacheScope::Private, ..cache } } else { cache }
     }
 }

@@ -47,15 +47,14 @@ pub(crate) struct Dispatcher {
     pub(crate) settings: Settings,
     pub(crate) catalog: Catalog,
     states: Arc<States>,
-    /// The server's name and version, as JSON.
-    identity: Vec<u8>,
+    identity: discover::Identity,
     /// Handlers that are still running past their deadline.
     abandoned: AtomicIsize,
 }
 
 impl Dispatcher {
     pub(crate) fn new(settings: Settings, catalog: Catalog, states: States) -> Arc<Self> {
-        let identity = discover::identity(&settings);
+        let identity = discover::Identity::new(&settings);
         Arc::new(Self {
             settings,
             catalog,

@@ -13,8 +13,8 @@ use crate::sync::{deadline_after, lock};
 const MAX_TRACKED_CALLERS: usize = 65_536;
 
 pub(crate) struct RateLimit {
-    pub(crate) calls: u32,
-    pub(crate) period: Duration,
+    calls: u32,
+    period: Duration,
     /// Callers are kept by a keyed hash, so that a long id costs no memory.
     hasher: RandomState,
     ledger: Mutex<Ledger>,
@@ -32,7 +32,7 @@ impl RateLimit {
         Self { calls, period, hasher: RandomState::new(), ledger: Mutex::default() }
     }
 
-    pub(super) fn charge(&self, sender: &Sender, now: Instant) -> Result<(), ToolError> {
+    pub(crate) fn charge(&self, sender: &Sender, now: Instant) -> Result<(), ToolError> {
         let address =
             sender.head.as_ref().and_then(|head| head.peer()).map(|peer| network(peer.ip()));
         let key = self.hasher.hash_one(sender.caller.as_ref().map(Caller::id).ok_or(address));

@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::time::Instant;
 
-use serde_json::json;
-
 use super::era::Era;
 use super::{CallStatus, Dispatcher};
 use crate::context::{Caller, Sender};
@@ -56,7 +54,7 @@ impl Record<'_> {
     pub(super) fn resource_not_found(&self, message: impl Into<String>) -> RpcError {
         let code =
             if self.era.is_older() { jsonrpc::RESOURCE_NOT_FOUND } else { jsonrpc::INVALID_PARAMS };
-        RpcError::new(code, message).with_data(json!({"uri": self.name}))
+        RpcError::new(code, message).with("uri", self.name.as_deref().unwrap_or_default())
     }
 }
 
@@ -130,7 +128,7 @@ impl Dispatcher {
             Failure::MissingScopes(scopes) => {
                 let error =
                     ToolError::forbidden(format!("this needs the scopes: {}", scopes.join(" ")));
-                self.fail(record, &error.with_details(json!({"scopes": scopes})), out);
+                self.fail(record, &error, out);
                 Reply::MissingScopes(scopes)
             }
             Failure::Overtaken => Reply::Sent,
@@ -156,16 +154,13 @@ impl Dispatcher {
             Done::InputRequired => "input_required",
             Done::Complete | Done::Discovered | Done::SubscriptionEnded => "complete",
         };
-        out.raw(r#""resultType":""#).raw(result_type).raw(r#"","_meta":{""#);
-        out.raw(meta::SERVER_INFO).raw("\":");
-        match done {
-            Done::Discovered => out.value(&self.full_identity()),
-            _ => out.raw(&self.identity),
-        };
+        let identity =
+            if let Done::Discovered = done { &self.identity.full } else { &self.identity.brief };
+        out.raw(r#""resultType":""#).raw(result_type).raw(r#"","_meta":{"#);
         if let Done::SubscriptionEnded = done {
-            out.raw(",").value(meta::SUBSCRIPTION_ID).raw(":").value(&record.id);
+            out.optional(meta::SUBSCRIPTION_ID, record.id.as_ref());
         }
-        out.raw("}}}");
+        out.key(meta::SERVER_INFO).raw(identity).raw("}}}");
     }
 
     /// Writes a protocol error, and gives its HTTP status.
@@ -191,10 +186,10 @@ impl Dispatcher {
         if record.method == "tools/call" {
             open_reply(record.id.as_ref(), out)
                 .raw(r#""result":{"content":[{"type":"text","text":"#);
-            out.value(&text).raw(r#"}],"structuredContent":{"error":"#).value(error);
+            out.value(&*text).raw(r#"}],"structuredContent":{"error":"#).value(error);
             self.close_result(record, Done::Complete, out.raw(r#"},"isError":true,"#));
         } else {
-            let mut reply = match error.code() {
+            let reply = match error.code() {
                 ErrorCode::NotFound if record.method == "resources/read" => {
                     record.resource_not_found(text)
                 }
@@ -203,8 +198,7 @@ impl Dispatcher {
                 }
                 _ => RpcError::new(jsonrpc::INTERNAL_ERROR, text),
             };
-            reply.data.get_or_insert_default()["error"] = json!(error);
-            reply.write(record.id.as_ref(), out);
+            reply.with("error", error).write(record.id.as_ref(), out);
         }
         #[cfg(feature = "tracing")]
         super::trace::failed(record, error.code());

@@ -2,8 +2,6 @@
 
 use std::mem;
 
-use serde_json::json;
-
 use super::Dispatcher;
 use super::message::{Call, invalid_params, object_at};
 use super::reply::Failure;
@@ -87,7 +85,5 @@ fn cannot_answer(call: &Call<'_>, lacking: &[Capability]) -> Failure {
     }
     let required = Capability::declare(lacking);
     let message = format!("this call needs client capabilities that were not declared: {required}");
-    RpcError::new(MISSING_CLIENT_CAPABILITY, message)
-        .with_data(json!({"requiredCapabilities": required}))
-        .into()
+    RpcError::new(MISSING_CLIENT_CAPABILITY, message).with("requiredCapabilities", &required).into()
 }

@@ -1,18 +1,20 @@
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::{CallEvent, CallInfo, RateLimit};
+use super::{CallEvent, CallInfo};
+use crate::context::Sender;
 use crate::error::ToolError;
-use crate::protocol::{Cache, Icon, LogLevel};
+use crate::protocol::{Cache, Icons, LogLevel};
 
 type Observer = Box<dyn Fn(&CallEvent<'_>) + Send + Sync>;
 type Authorizer = Box<dyn Fn(&CallInfo<'_>) -> Result<(), ToolError> + Send + Sync>;
+type Meter = Box<dyn Fn(&Sender, Instant) -> Result<(), ToolError> + Send + Sync>;
 
 /// What the builder sets for the dispatcher. Its methods document the fields.
 pub(crate) struct Settings {
     pub(crate) name: String,
     pub(crate) version: String,
     pub(crate) title: Option<String>,
-    pub(crate) icons: Vec<Icon>,
+    pub(crate) icons: Icons,
     pub(crate) instructions: Option<String>,
     pub(crate) list_cache: Cache,
     pub(crate) page_size: usize,
@@ -23,7 +25,7 @@ pub(crate) struct Settings {
     pub(crate) keep_alive_interval: Duration,
     pub(crate) observers: Vec<Observer>,
     pub(crate) authorizers: Vec<Authorizer>,
-    pub(crate) rate_limit: Option<RateLimit>,
+    pub(crate) rate_limit: Option<Meter>,
     #[cfg(feature = "elicitation")]
     pub(crate) seal: crate::elicitation::Seal,
     #[cfg(feature = "tokio")]
@@ -36,7 +38,7 @@ impl Settings {
             name,
             version,
             title: None,
-            icons: Vec::new(),
+            icons: Icons::default(),
             instructions: None,
             list_cache: Cache::default(),
             page_size: 1000,

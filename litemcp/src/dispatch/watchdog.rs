@@ -3,7 +3,6 @@
 //! Calling off is the usual case, and costs two short locks: the watching thread is not woken for
 //! a deadline later than the one that it sleeps until.
 
-use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex};
 use std::time::{Duration, Instant};
 
@@ -13,18 +12,18 @@ use crate::workers::{self, Job};
 /// How soon the watching thread notices that it has nothing left to watch.
 const LONGEST_SLEEP: Duration = Duration::from_secs(1);
 
-/// A deadline, made unique by a serial number.
-pub(super) type Ticket = (Instant, u64);
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Ticket(u64);
 
 struct Watch {
-    pending: BTreeMap<Ticket, Job>,
+    /// One for each running handler, which has a thread too. So they are few enough to scan.
+    pending: Vec<(Ticket, Instant, Job)>,
     serial: u64,
     /// Absent while no thread is watching.
     wake_at: Option<Instant>,
 }
 
-static WATCH: Mutex<Watch> =
-    Mutex::new(Watch { pending: BTreeMap::new(), serial: 0, wake_at: None });
+static WATCH: Mutex<Watch> = Mutex::new(Watch { pending: Vec::new(), serial: 0, wake_at: None });
 static WAKE_EARLIER: Condvar = Condvar::new();
 
 /// `None` if the system has no thread to watch with.
@@ -42,23 +41,28 @@ pub(super) fn watch(deadline: Instant, job: Job) -> Option<Ticket> {
         }
     }
     watch.serial += 1;
-    let ticket = (deadline, watch.serial);
-    watch.pending.insert(ticket, job);
+    let ticket = Ticket(watch.serial);
+    watch.pending.push((ticket, deadline, job));
     Some(ticket)
 }
 
 /// Says whether it was in time, so that the job will not run.
 pub(super) fn call_off(ticket: Ticket) -> bool {
-    let job = lock(&WATCH).pending.remove(&ticket);
+    let mut watch = lock(&WATCH);
+    let found = watch.pending.iter().rposition(|&(other, ..)| other == ticket);
+    let job = found.map(|index| watch.pending.swap_remove(index));
+    drop(watch);
     job.is_some()
 }
 
 fn keep_watch() {
     let mut watch = lock(&WATCH);
-    while let Some(first) = watch.pending.first_entry() {
-        let (now, (deadline, _)) = (Instant::now(), *first.key());
+    while let Some((deadline, index)) =
+        watch.pending.iter().map(|&(_, deadline, _)| deadline).zip(0..).min()
+    {
+        let now = Instant::now();
         if deadline <= now {
-            let job = first.remove();
+            let (.., job) = watch.pending.swap_remove(index);
             drop(watch);
             // It writes to a socket, which must not hold up the next deadline.
             workers::run(job).unwrap_or_else(|job| job());

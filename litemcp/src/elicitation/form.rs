@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::definition::Arguments;
 use crate::error::{Issue, ToolError};
 use crate::json::Document;
-use crate::schema::{Direction, Repair, Style, Validator, traverse};
+use crate::schema::{Direction, Enforce, Repair, Style, Validator, traverse};
 use crate::schemars::from_schemars;
 
 pub(super) struct Form {

@@ -55,6 +55,7 @@ macro_rules! constructors {
 
 impl ToolError {
     /// An error with the given code, and that code's default retry policy.
+    #[inline(never)]
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         Self(Box::new(Fields {
             code,
@@ -209,7 +210,7 @@ impl fmt::Display for Issue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.path.is_empty() {
             // A path is made of the peer's keys, which must not start lines of their own in a log.
-            write!(f, "{}: ", self.path.escape_debug())?;
+            write!(f, "{}: ", self.path.replace(char::is_control, " "))?;
         }
         f.write_str(&self.message)
     }

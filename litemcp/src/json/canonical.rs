@@ -1,6 +1,7 @@
 //! One spelling for each JSON value, so that equality is a comparison of bytes.
 
 use super::{Json, Shape, Writer};
+use crate::sort::sorted;
 
 impl Json<'_> {
     /// The value as JSON with sorted keys and with `1.0` spelled `1`.
@@ -10,24 +11,21 @@ impl Json<'_> {
         out
     }
 
-    fn write_canonical(self, out: &mut Vec<u8>) {
+    fn write_canonical(self, out: &mut Vec<u8>) -> &mut Vec<u8> {
         match self.shape() {
-            Shape::Null | Shape::Bool(_) | Shape::String(_) => {
-                out.value(&self);
-            }
-            Shape::Number(number) => {
-                out.raw(number.to_string());
-            }
+            Shape::Null => out.raw("null"),
+            Shape::Bool(value) => out.value(&value),
+            Shape::String(text) => out.value(text),
+            Shape::Number(number) => out.raw(number.to_string()),
             Shape::Array(items) => {
-                out.raw("[").separated(items, |out, item| item.write_canonical(out)).raw("]");
+                items.fold(out.raw("["), |out, item| item.write_canonical(out).raw(",")).close("]")
             }
             Shape::Object(entries) => {
-                let mut entries: Vec<_> = entries.collect();
-                entries.sort_unstable_by_key(|&(key, _)| key);
-                out.raw("{").separated(entries, |out, (key, value)| {
-                    value.write_canonical(out.value(key).raw(":"));
-                });
-                out.raw("}");
+                out.raw("{");
+                for (key, position) in sorted(entries.map(|(key, value)| (key, value.position()))) {
+                    self.at(position).write_canonical(out.value(key).raw(":")).raw(",");
+                }
+                out.close("}")
             }
         }
     }

@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 use std::fmt;
 
+use super::spell;
+
 /// 2⁵³: from here on a double no longer tells neighbouring integers apart.
 const EXACT_LIMIT: f64 = 9_007_199_254_740_992.0;
 
@@ -39,7 +41,7 @@ impl Number {
         match self {
             Self::Int(value) => Some(value),
             Self::Float(value) if self.is_integer() && value.abs() < EXACT_LIMIT => {
-                Some(value as i128)
+                Some((value as i64).into())
             }
             Self::Float(_) => None,
         }
@@ -72,6 +74,8 @@ impl Number {
         }
     }
 
+    /// Inlined, its slow conversions would be done ahead for two integers too.
+    #[inline(never)]
     fn compare_mixed(integer: i128, double: f64) -> Ordering {
         // Rounding keeps order, so only a tie has to be settled among integers.
         let rounded = (integer as f64).partial_cmp(&double).unwrap_or(Ordering::Equal);
@@ -79,6 +83,7 @@ impl Number {
     }
 
     /// Divides in decimal, as the numbers were written, so that `0.3` is a multiple of `0.1`.
+    #[inline(never)]
     pub(crate) fn is_multiple_of(self, divisor: Self) -> bool {
         let ((digits, exponent), (divisor, divisor_exponent)) = (self.decimal(), divisor.decimal());
         let shift = exponent.abs_diff(divisor_exponent);
@@ -96,9 +101,9 @@ impl Number {
     fn decimal(self) -> (u128, i32) {
         let value = match self {
             Self::Int(value) => return (value.unsigned_abs(), 0),
-            Self::Float(value) => format!("{:e}", value.abs()),
+            Self::Float(value) => spell(&value.abs()),
         };
-        let (mantissa, exponent) = value.split_once('e').unwrap_or_default();
+        let (mantissa, exponent) = value.split_once('e').unwrap_or((&value, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
         let digits = format!("{whole}{fraction}").parse().unwrap_or(0);
         let places = i32::try_from(fraction.len()).unwrap_or(0);
@@ -113,7 +118,7 @@ impl fmt::Display for Number {
         match *self {
             Self::Int(value) => value.fmt(f),
             Self::Float(value) if self.is_integer() && value.abs() < 1e20 => (value as i128).fmt(f),
-            Self::Float(value) => write!(f, "{value:?}"),
+            Self::Float(value) => f.write_str(&spell(&value)),
         }
     }
 }

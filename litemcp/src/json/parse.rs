@@ -1,12 +1,13 @@
 //! Fills a [`Document`] from the events of `serde_json`'s parser.
 
-use std::collections::HashSet;
 use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
+use super::Position;
 use super::document::{Document, Node, Span};
+use crate::sort::sorted;
 
 /// The deepest nesting that any setting allows: what recursion over it needs fits a thread's stack.
 pub(crate) const MAX_DEPTH: usize = 256;
@@ -124,27 +125,23 @@ impl<'s> Builder<'s> {
         self.document.nodes[slot] = container;
     }
 
-    /// Notes the first repeated key among the `len` entries that start at `first_key`.
-    fn find_duplicate(&mut self, first_key: u32, len: u32) {
-        const FEW: usize = 12;
-        let document = &self.document;
-        let mut few = [""; FEW];
-        let mut many = (len as usize > FEW).then(HashSet::new);
-        let mut at = first_key;
-        for count in 0..len as usize {
-            let key = document.text(document.node(at));
-            let repeated = if let Some(many) = &mut many {
-                !many.insert(key)
-            } else {
-                few[count] = key;
-                few[..count].contains(&key)
-            };
-            if repeated {
-                return self.document.duplicates.push(at + 1);
-            }
-            at = document.after(at + 1);
-        }
+    /// Notes a repeated key of the object at `slot`, if it has one.
+    #[inline(never)]
+    fn find_duplicate(&mut self, slot: u32) {
+        let entries = self.document.root().at(Position(slot)).as_object().into_iter().flatten();
+        let keys = sorted(entries.map(|(key, value)| (key, value.position())));
+        let repeat = keys.windows(2).find(|pair| pair[0].0 == pair[1].0).map(|pair| pair[1].1);
+        self.document.duplicates.extend(repeat.map(|position| position.0));
     }
+}
+
+/// One of 128 bits. Keys whose bits all differ are all different, which spares most objects the
+/// search for a repeat.
+#[inline]
+fn fingerprint(key: &str) -> usize {
+    let byte = |index: usize| key.as_bytes().get(index).copied().map_or(0, usize::from);
+    let length = key.len();
+    (length * 13 + byte(0) * 7 + byte(length / 2) * 3 + byte(length.wrapping_sub(1))) % 128
 }
 
 #[inline]
@@ -227,22 +224,23 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
         let mut key = entries.next_key_seed(KeySeed(self))?;
         if key == Some(Key::NumberMarker) {
             let digits: String = entries.next_value()?;
-            let number = digits.parse().ok().filter(|number: &f64| number.is_finite());
-            let number = number.ok_or_else(|| de::Error::custom("number out of range"))?;
+            let number = serde_json::from_str(&digits)
+                .map_err(|_| de::Error::custom("number out of range"))?;
             self.document.nodes[slot] = Node::Float(number);
             return Ok(());
         }
         self.descend()?;
-        let mut len = 0;
-        while key.is_some() {
+        let (mut len, mut seen) = (0, 0);
+        while let Some(Key::Stored(bit)) = key {
+            seen |= 1_u128 << bit;
             entries.next_value_seed(&mut *self)?;
             len += 1;
             key = entries.next_key_seed(KeySeed(self))?;
         }
         let end = index(self.document.nodes.len())?;
         self.close(slot, Node::Object { len, end });
-        if len > 1 {
-            self.find_duplicate(index(slot + 1)?, len);
+        if seen.count_ones() != len {
+            self.find_duplicate(index(slot)?);
         }
         Ok(())
     }
@@ -250,7 +248,8 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
 
 #[derive(PartialEq)]
 enum Key {
-    Stored,
+    /// With its [`fingerprint`].
+    Stored(usize),
     NumberMarker,
 }
 
@@ -276,13 +275,15 @@ impl<'de> Visitor<'de> for KeySeed<'_, '_> {
     fn visit_borrowed_str<E: de::Error>(self, text: &'de str) -> Result<Key, E> {
         // A peer that spells out the marker sends it in the source, so it stays a plain key.
         match self.0.locate(text) {
-            Some(span) => self.0.push(Node::Borrowed(span)).map(|()| Key::Stored),
+            Some(span) => {
+                self.0.push(Node::Borrowed(span)).map(|()| Key::Stored(fingerprint(text)))
+            }
             None if text == NUMBER_KEY => Ok(Key::NumberMarker),
             None => self.visit_str(text),
         }
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Key, E> {
-        self.0.push_copy(text).map(|()| Key::Stored)
+        self.0.push_copy(text).map(|()| Key::Stored(fingerprint(text)))
     }
 }

@@ -15,7 +15,7 @@ pub(crate) struct Json<'a> {
 
 /// Identifies a value within its document. Errors keep this, and work out the path only if shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Position(u32);
+pub(crate) struct Position(pub(super) u32);
 
 /// What a value is, with its contents.
 #[derive(Clone, Copy, Debug)]
@@ -55,6 +55,11 @@ impl<'a> Json<'a> {
         Position(self.index)
     }
 
+    /// Another value of the same document.
+    pub(crate) fn at(self, position: Position) -> Self {
+        Self { index: position.0, ..self }
+    }
+
     #[inline]
     pub(crate) fn is_null(self) -> bool {
         matches!(self.document.node(self.index), Node::Null)
@@ -75,8 +80,14 @@ impl<'a> Json<'a> {
     }
 
     /// The value under `key`, if this is an object that has it.
+    #[inline(never)]
     pub(crate) fn get(self, key: &str) -> Option<Self> {
-        self.as_object()?.find_map(|(name, value)| (name == key).then_some(value))
+        let Node::Object { end, .. } = self.document.node(self.index) else { return None };
+        let mut index = self.index + 1;
+        while index < end && !self.document.spells(index, key) {
+            index = self.document.after(index + 1);
+        }
+        (index < end).then_some(Self { index: index + 1, ..self })
     }
 
     /// Like [`Self::get`], for protocol fields, where clients send `null` to mean "absent".
@@ -132,7 +143,15 @@ impl<'a> Json<'a> {
 
 /// Extends a JSON Pointer by one segment.
 pub(crate) fn pointer_to(parent: &str, segment: &str) -> String {
-    format!("{parent}/{}", segment.replace('~', "~0").replace('/', "~1"))
+    let mut pointer = format!("{parent}/");
+    for letter in segment.chars() {
+        match letter {
+            '~' => pointer.push_str("~0"),
+            '/' => pointer.push_str("~1"),
+            _ => pointer.push(letter),
+        }
+    }
+    pointer
 }
 
 impl Serialize for Json<'_> {

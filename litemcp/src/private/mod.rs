@@ -19,6 +19,7 @@ pub use crate::runtime::block_on;
 use crate::context::CallContext;
 use crate::definition::{Arguments, Definition, Kind, Output, Prompt, Resource, Tool};
 use crate::error::ToolError;
+use crate::schema::Schema;
 
 /// The fallbacks that tell types apart. They are imported by a glob, and so without their names.
 pub mod classify {
@@ -79,9 +80,10 @@ impl Function {
     }
 
     pub fn takes<T>(mut self, parameters: Parameters<T>, names: &'static [&'static str]) -> Self {
-        self.0.options.input = Some(parameters.schema());
+        let whole = parameters.sole_schema().filter(Schema::is_struct);
         self.0.options.signature.parameters = names;
-        self.0.options.signature.sole = parameters.sole_schema();
+        self.0.options.signature.whole = whole.as_ref().and(names.first().copied());
+        self.0.options.input = Some(whole.unwrap_or_else(|| parameters.schema()));
         self
     }
 
@@ -108,8 +110,7 @@ impl Function {
         Prompt(Definition { kind: Kind::Prompt, ..self.0 })
     }
 
-    pub fn resource(mut self, uri: &str) -> Resource {
-        uri.clone_into(&mut self.0.options.uri);
-        Resource(Definition { kind: Kind::Resource, ..self.0 })
+    pub fn resource(self, uri: &str) -> Resource {
+        Resource::at(uri.to_owned(), self.0)
     }
 }

@@ -36,7 +36,7 @@ impl Cache {
     pub(crate) fn write(self, out: &mut Vec<u8>) {
         // JavaScript clients refuse an integer that a double cannot hold.
         let ttl = u64::try_from(self.ttl.as_millis()).unwrap_or(u64::MAX).min((1 << 53) - 1);
-        out.raw(r#""ttlMs":"#).value(&ttl).raw(r#","cacheScope":"#).value(&self.scope).raw(",");
+        out.member("ttlMs", &ttl).member("cacheScope", &self.scope);
     }
 }
 
@@ -102,6 +102,24 @@ pub struct Icon {
     sizes: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     theme: Option<&'static str>,
+}
+
+/// Icons as JSON, each followed by a comma.
+#[derive(Default)]
+pub(crate) struct Icons(Vec<u8>);
+
+impl Icons {
+    #[expect(clippy::needless_pass_by_value, reason = "the builders' methods take it so")]
+    pub(crate) fn push(&mut self, icon: Icon) {
+        self.0.value(&icon).raw(",");
+    }
+
+    /// Writes the member of an object, if there is any icon.
+    pub(crate) fn write(&self, out: &mut Vec<u8>) {
+        if !self.0.is_empty() {
+            out.raw(r#""icons":["#).raw(&self.0).close("],");
+        }
+    }
 }
 
 impl Icon {

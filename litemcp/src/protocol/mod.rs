@@ -10,7 +10,7 @@ pub use listing::{CacheScope, Hints, Icon};
 pub use log::LogLevel;
 pub use revision::{LATEST_VERSION, SUPPORTED_VERSIONS};
 
-pub(crate) use listing::Cache;
+pub(crate) use listing::{Cache, Icons};
 pub(crate) use revision::Revision;
 
 /// The keys of `_meta` that the specification reserves.

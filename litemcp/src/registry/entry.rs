@@ -4,13 +4,12 @@ use std::any::TypeId;
 use std::time::Duration;
 
 use super::input::Input;
-use super::listing::{self, Documents};
-use super::mirror::{self, Mirror};
-use super::template::UriTemplate;
+use super::listing;
 use crate::context::Caller;
 use crate::definition::{Definition, Kind};
 use crate::protocol::{CacheScope, Hints};
 use crate::schema::{OutputSchema, Style};
+use crate::template::UriTemplate;
 
 /// What a definition is checked against.
 #[derive(Debug, Default)]
@@ -26,9 +25,6 @@ pub(crate) struct Entry {
     pub(crate) definition: Definition,
     pub(crate) input: Input,
     pub(crate) output: Option<OutputSchema>,
-    /// Absent for a fixed URI too.
-    pub(crate) template: Option<UriTemplate>,
-    pub(crate) mirrors: Vec<Mirror>,
     pub(crate) listing: Vec<u8>,
     pub(crate) timeout: Option<Duration>,
     /// Calls that have outlived their deadline and still hold a thread.
@@ -47,58 +43,35 @@ impl Entry {
         let options = &definition.options;
         let mut problems = check_options(&definition, environment);
 
-        let template =
-            (definition.kind == Kind::Resource).then(|| UriTemplate::parse(&options.uri));
-        let template = template
-            .and_then(|parsed| parsed.map_err(|why| problems.push(format!("the URI {why}"))).ok());
         let style = Style { raw: options.raw_schemas, ..Style::default() };
-        let output = options.output.as_ref().and_then(|schema| {
-            let in_schema = |problem| format!("in its output schema, {problem}");
-            let compiled = OutputSchema::new(schema, style);
-            compiled.map_err(|found| problems.extend(found.into_iter().map(in_schema))).ok()
-        });
-        let (input, document) = match Input::new(&definition, environment.lenient) {
-            Ok(input) => input,
-            Err(found) => return Err([problems, found].concat()),
-        };
-
-        let mut mirrors = Vec::new();
-        match (definition.kind, &template) {
-            (Kind::Tool, _) => mirrors = mirror::find(&document, &mut problems),
-            (Kind::Prompt, _) => input.check_strings_can_express("argument", &mut problems),
-            (Kind::Resource, Some(template)) if options.input.is_some() => {
-                input.check_strings_can_express("variable", &mut problems);
-                input.check_against(template, &document, &mut problems);
-            }
-            (Kind::Resource, _) => {}
-        }
-        let variables: Vec<_> = template.iter().flat_map(UriTemplate::variables).collect();
-        for (name, _) in &options.completers {
-            if !input.names.contains(name) && !variables.contains(&&**name) {
-                problems.push(format!("it completes `{name}`, which is none of its arguments"));
-            }
-        }
-        let is_template = !variables.is_empty();
-        if options.lister.is_some() && template.is_some() && !is_template {
-            problems
-                .push("only a template can `list` resources; a fixed URI lists itself".to_owned());
-        }
+        let output = options
+            .output
+            .as_ref()
+            .and_then(|schema| note(schema.as_output(style), "output", &mut problems));
+        let input = note(Input::new(&definition, environment.lenient), "input", &mut problems);
+        let Some((input, input_schema)) = input else { return Err(problems) };
+        check_arguments(&definition, &input, &mut problems);
         if !problems.is_empty() {
             return Err(problems);
         }
 
-        let (output, published) = output.unzip();
-        let documents = Documents { input: document, output: published };
-        Ok(Self {
-            listing: listing::serialize(&definition, &input, documents, is_template),
-            timeout: options.timeout.or(environment.timeout),
-            template: template.filter(|_| is_template),
-            abandoned: 0.into(),
-            definition,
-            input,
-            output,
-            mirrors,
-        })
+        let (output, output_schema) = output.unzip();
+        let timeout = options.timeout.or(environment.timeout);
+        let mut entry =
+            Self { definition, input, output, timeout, listing: Vec::new(), abandoned: 0.into() };
+        entry.listing = listing::serialize(&entry, &input_schema, output_schema.as_deref());
+        Ok(entry)
+    }
+
+    /// `None` for a fixed URI too.
+    pub(crate) fn template(&self) -> Option<&UriTemplate> {
+        self.definition
+            .options
+            .template
+            .as_ref()?
+            .as_ref()
+            .ok()
+            .filter(|template| !template.variables.is_empty())
     }
 
     /// The one rule for lists, completion, notifications and use.
@@ -111,6 +84,41 @@ impl Entry {
         match self.definition.kind {
             Kind::Tool => self.definition.options.hints,
             Kind::Resource | Kind::Prompt => Hints { read_only: Some(true), ..Hints::default() },
+        }
+    }
+}
+
+fn note<T>(compiled: Result<T, Vec<String>>, side: &str, problems: &mut Vec<String>) -> Option<T> {
+    let in_schema = |problem| format!("in its {side} schema, {problem}");
+    compiled.map_err(|found| problems.extend(found.into_iter().map(in_schema))).ok()
+}
+
+fn check_arguments(
+    Definition { kind, options, .. }: &Definition,
+    input: &Input,
+    problems: &mut Vec<String>,
+) {
+    let mut variables = &[][..];
+    match &options.template {
+        Some(Err(why)) => problems.push(format!("the URI {why}")),
+        Some(Ok(template)) => {
+            variables = &template.variables;
+            if options.input.is_some() {
+                input.check_strings_can_express("variable", problems);
+                input.check_against(template, problems);
+            }
+            if options.lister.is_some() && variables.is_empty() {
+                problems.push(
+                    "only a template can `list` resources; a fixed URI lists itself".to_owned(),
+                );
+            }
+        }
+        None if *kind == Kind::Prompt => input.check_strings_can_express("argument", problems),
+        None => {}
+    }
+    for (name, _) in &options.completers {
+        if input.schema.argument(name).is_none() && !variables.contains(name) {
+            problems.push(format!("it completes `{name}`, which is none of its arguments"));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Tells open `subscriptions/listen` requests what has changed.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
@@ -18,7 +18,8 @@ pub(crate) enum Change {
 #[derive(Debug, Default)]
 pub(crate) struct Interest {
     pub(crate) lists: Vec<Kind>,
-    pub(crate) uris: BTreeSet<String>,
+    /// Sorted.
+    pub(crate) uris: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -68,7 +69,7 @@ impl Listeners {
         for listener in &lock(&self.0).open {
             let wanted = match change {
                 Change::List(kind) => listener.interest.lists.contains(kind),
-                Change::Resource(uri) => listener.interest.uris.contains(uri),
+                Change::Resource(uri) => listener.interest.uris.binary_search(uri).is_ok(),
             };
             if wanted && entry.is_none_or(|entry| entry.is_open_to(listener.caller.as_ref())) {
                 let mut queue = lock(&listener.queue);

@@ -1,59 +1,54 @@
 //! How a definition appears in its list. It is serialized once, and copied from then on.
 
-use serde_json::{Value, json};
-
-use super::input::Input;
-use crate::definition::{Definition, Kind};
+use super::Entry;
+use crate::definition::Kind;
 use crate::json::Writer;
 use crate::protocol::Hints;
-use crate::schema::traverse;
 
-pub(super) struct Documents {
-    pub(super) input: Value,
-    pub(super) output: Option<Value>,
-}
-
-pub(super) fn serialize(
-    definition: &Definition,
-    input: &Input,
-    documents: Documents,
-    is_template: bool,
-) -> Vec<u8> {
-    let options = &definition.options;
-    let mut members =
-        vec![("title", json!(options.title)), ("description", json!(options.description))];
-    match definition.kind {
-        Kind::Tool => members.extend([
-            ("inputSchema", documents.input),
-            ("outputSchema", documents.output.unwrap_or_default()),
-            ("annotations", json!(Some(options.hints).filter(|hints| *hints != Hints::default()))),
-        ]),
-        Kind::Resource => members.extend([
-            (if is_template { "uriTemplate" } else { "uri" }, json!(options.uri)),
-            ("mimeType", json!(options.mime_type)),
-        ]),
-        Kind::Prompt => members.push(("arguments", prompt_arguments(input, &documents.input))),
-    }
-    members.push(("icons", json!(Some(&options.icons).filter(|icons| !icons.is_empty()))));
-    members.push(("_meta", json!(Some(&options.meta).filter(|meta| !meta.is_empty()))));
-
-    let mut out = Vec::new();
-    out.raw(r#"{"name":"#).value(&definition.name);
-    for (key, value) in members.iter().filter(|(_, value)| !value.is_null()) {
-        out.raw(",").value(key).raw(":").value(value);
-    }
-    out.raw("}");
-    out
-}
-
-fn prompt_arguments(input: &Input, document: &Value) -> Value {
-    let required = traverse::required(document);
-    let arguments = input.names.iter().map(|name| {
-        let mut argument = json!({"name": name, "required": required.contains(&&**name)});
-        if let Some(description) = document["properties"][name].get("description") {
-            argument["description"] = description.clone();
+pub(super) fn serialize(entry: &Entry, input_schema: &str, output_schema: Option<&str>) -> Vec<u8> {
+    let options = &entry.definition.options;
+    let mut out = b"{".to_vec();
+    out.member("name", &*entry.definition.name);
+    out.optional("title", options.title.as_deref())
+        .optional("description", options.description.as_deref());
+    match entry.definition.kind {
+        Kind::Tool => {
+            out.key("inputSchema").raw(input_schema).raw(",");
+            if let Some(schema) = output_schema {
+                out.key("outputSchema").raw(schema).raw(",");
+            }
+            out.optional(
+                "annotations",
+                Some(&options.hints).filter(|hints| **hints != Hints::default()),
+            );
         }
-        argument
-    });
-    arguments.collect()
+        Kind::Resource => {
+            out.member(
+                if entry.template().is_some() { "uriTemplate" } else { "uri" },
+                &*options.uri,
+            );
+            out.optional("mimeType", options.mime_type.as_deref());
+        }
+        Kind::Prompt => {
+            out.key("arguments").raw("[");
+            for argument in &entry.input.schema.arguments {
+                out.raw("{")
+                    .member("name", &*argument.name)
+                    .optional("description", argument.description.as_deref());
+                out.member("required", &argument.is_required).close("},");
+            }
+            out.close("],");
+        }
+    }
+    options.icons.write(&mut out);
+    if !options.meta.is_empty() {
+        out.key("_meta").raw("{");
+        options
+            .meta
+            .iter()
+            .fold(&mut out, |out, (key, json)| out.value(&**key).raw(":").raw(json).raw(","))
+            .close("}");
+    }
+    out.close("}");
+    out
 }

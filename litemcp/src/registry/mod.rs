@@ -4,16 +4,15 @@ mod entry;
 mod input;
 mod listeners;
 mod listing;
-mod mirror;
+mod shelf;
 mod shelves;
-mod template;
 
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 pub(crate) use entry::{Entry, Environment};
 pub(crate) use listeners::{Change, Heard, Interest, Listeners};
-pub(crate) use shelves::{Shelf, Shelves};
-pub(crate) use template::UriTemplate;
+pub(crate) use shelf::Shelf;
+pub(crate) use shelves::Shelves;
 
 use crate::definition::{Definition, Kind};
 use crate::error::BuildError;
@@ -135,7 +134,7 @@ impl Catalog {
     /// The schema that an entry's arguments are held to.
     pub(crate) fn input_schema(&self, entry: &Entry) -> serde_json::Value {
         let input = input::Input::new(&entry.definition, self.0.environment.lenient);
-        input.map(|(_, document)| document).unwrap_or_default()
+        input.ok().and_then(|(_, document)| document.parse().ok()).unwrap_or_default()
     }
 
     /// No user code may run while this is held.

@@ -1,14 +1,9 @@
 //! The entries of a server, by kind and key.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
-
-use super::Entry;
+use super::{Entry, Shelf};
 use crate::definition::Kind;
-
-pub(crate) type Shelf = BTreeMap<String, Arc<Entry>>;
 
 #[derive(Debug, Default)]
 pub(crate) struct Shelves {
@@ -43,10 +38,10 @@ impl Shelves {
         let own = match definition.kind {
             Kind::Tool => &mut self.tools,
             Kind::Prompt => &mut self.prompts,
-            Kind::Resource if entry.template.is_some() => &mut self.templates,
+            Kind::Resource if entry.template().is_some() => &mut self.templates,
             Kind::Resource => &mut self.resources,
         };
-        own.insert(definition.key().to_owned(), entry);
+        own.insert(entry);
     }
 
     pub(super) fn remove(&mut self, kind: Kind, key: &str) -> Option<Arc<Entry>> {
@@ -71,14 +66,14 @@ impl Shelves {
         self.of_kind(kind).find_map(|shelf| shelf.get(key))
     }
 
-    /// The resource that serves `uri`, with its variables. A fixed URI wins over any template.
-    pub(crate) fn resolve(&self, uri: &str) -> Option<(Arc<Entry>, Map<String, Value>)> {
+    /// The resource that serves `uri`, with its variables as JSON. A fixed URI wins over any template.
+    pub(crate) fn resolve(&self, uri: &str) -> Option<(Arc<Entry>, String)> {
         if let Some(entry) = self.resources.get(uri) {
-            return Some((Arc::clone(entry), Map::new()));
+            return Some((Arc::clone(entry), "{}".to_owned()));
         }
-        let matches = self.templates.values().filter_map(|entry| {
-            let template = entry.template.as_ref()?;
-            Some((template.specificity(), entry, template.matches(uri)?))
+        let matches = self.templates.entries().iter().filter_map(|entry| {
+            let template = entry.template()?;
+            Some((template.specificity, entry, template.matches(uri)?))
         });
         let (_, entry, variables) = matches.max_by_key(|&(specificity, ..)| specificity)?;
         Some((Arc::clone(entry), variables))
@@ -86,10 +81,12 @@ impl Shelves {
 
     /// An entry that would answer the same requests as `entry`.
     pub(super) fn rival_of(&self, entry: &Entry) -> Option<&Arc<Entry>> {
-        let Some(template) = &entry.template else {
+        let Some(template) = entry.template() else {
             return self.get(entry.definition.kind, entry.definition.key());
         };
-        let outline = template.outline();
-        self.templates.values().find(|other| other.template.iter().any(|t| t.outline() == outline))
+        self.templates
+            .entries()
+            .iter()
+            .find(|other| other.template().is_some_and(|t| t.outline == template.outline))
     }
 }

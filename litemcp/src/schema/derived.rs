@@ -2,9 +2,9 @@
 
 use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::traverse::{self, take};
+use super::traverse::{self, Keyed, literal, take};
 use super::{Direction, Style, portable};
 
 /// `SchemaGenerator::subschema_for`, for one type.
@@ -32,8 +32,8 @@ fn generated(generate: Generate, direction: Direction) -> Value {
     let mut generator = settings.into_generator();
     let mut document = generate(&mut generator).to_value();
     let definitions = generator.take_definitions(false);
-    if !definitions.is_empty() && document.is_object() {
-        document["$defs"] = Value::Object(definitions);
+    if !definitions.is_empty() {
+        document.set("$defs", definitions.into());
     }
     document
 }
@@ -42,7 +42,7 @@ fn generated(generate: Generate, direction: Direction) -> Value {
 fn drop_changing_defaults(document: &mut Value, again: &Value) {
     for (place, second) in traverse::subschemas(again) {
         if let Some(Value::Object(first)) = document.pointer_mut(&place)
-            && first.get("default") != second.get("default")
+            && first.find("default") != second.find("default")
         {
             take(first, "default");
         }
@@ -52,13 +52,14 @@ fn drop_changing_defaults(document: &mut Value, again: &Value) {
 /// Refuses unknown arguments, unless the type already says what to do with them.
 fn close(document: &mut Value) {
     let Some(root) = document.as_object_mut() else { return };
-    root.entry("properties").or_insert_with(|| json!({}));
-    if root.contains_key("additionalProperties") || root.contains_key("unevaluatedProperties") {
+    if !root.has("properties") {
+        root.set("properties", literal("{}"));
+    }
+    if root.has("additionalProperties") || root.has("unevaluatedProperties") {
         return;
     }
     // A flattened enum declares its properties in branches, where only this keyword looks.
-    let has_branches =
-        ["oneOf", "anyOf", "allOf", "$ref", "if"].iter().any(|k| root.contains_key(*k));
+    let has_branches = ["oneOf", "anyOf", "allOf", "$ref", "if"].iter().any(|k| root.has(k));
     let keyword = if has_branches { "unevaluatedProperties" } else { "additionalProperties" };
-    root.insert(keyword.to_owned(), Value::Bool(false));
+    root.set(keyword, Value::Bool(false));
 }

@@ -7,6 +7,8 @@ mod compile;
 #[cfg(feature = "schemars")]
 mod derived;
 mod format;
+mod input;
+mod mirror;
 mod output;
 mod pattern;
 #[cfg(feature = "schemars")]
@@ -22,7 +24,10 @@ pub use source::Schema;
 
 #[cfg(feature = "schemars")]
 pub(crate) use derived::Generate;
+pub(crate) use input::{Argument, InputSchema};
 pub(crate) use output::{OutputSchema, WRAPPER_KEY, success_schema};
 pub(crate) use source::{Direction, Style};
 pub(crate) use types::Types;
+#[cfg(feature = "elicitation")]
+pub(crate) use validator::Enforce;
 pub(crate) use validator::{Repair, Validator};

@@ -1,11 +1,12 @@
 //! Turns the schema of a tool's result into the `outputSchema` that clients can live with.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::traverse::{self, Keywords, is_annotation, take};
+use super::traverse::{self, Keyed, is_annotation, literal, take};
+use super::validator::Enforce;
 use super::{Direction, Schema, Style, Validator};
 use crate::error::Issue;
-use crate::json::Json;
+use crate::json::{Json, spell};
 
 /// The property that holds a result that is no object, which older clients demand.
 pub(crate) const WRAPPER_KEY: &str = "result";
@@ -15,23 +16,20 @@ pub(crate) struct OutputSchema {
     /// Whether results are sent under [`WRAPPER_KEY`].
     pub(crate) wraps: bool,
     /// For the result alone, so that a success cannot pass as an error.
-    validator: Validator,
+    validator: Box<dyn Enforce>,
 }
 
 impl OutputSchema {
     /// Also gives the document to publish.
-    pub(crate) fn new(schema: &Schema, style: Style) -> Result<(Self, Value), Vec<String>> {
+    pub(super) fn new(schema: &Schema, style: Style) -> Result<(Self, String), Vec<String>> {
         let mut document = schema.document(Direction::Output, style);
         let validator = Validator::new(&document, false)?;
-        let wraps = document["type"] != "object";
+        let wraps = document.at("type") != "object";
         if wraps {
-            document = nest(
-                document,
-                "/properties/result",
-                |result| json!({"type": "object", "properties": {WRAPPER_KEY: result}, "required": [WRAPPER_KEY]}),
-            );
+            let wrapper = r#"{"type":"object","properties":{"result":null},"required":["result"]}"#;
+            document = nest(document, wrapper, "/properties/result");
         }
-        Ok((Self { wraps, validator }, admit_error(document)))
+        Ok((Self { wraps, validator: Box::new(validator) }, spell(&admit_error(document))))
     }
 
     pub(crate) fn check(&self, result: Json<'_>) -> Result<(), Vec<Issue>> {
@@ -41,16 +39,19 @@ impl OutputSchema {
 
 /// Some clients check the `structuredContent` of an error too, and lose the error if it fails.
 fn admit_error(mut document: Value) -> Value {
-    let error = json!({"type": "object"});
     if !is_plain_struct(&document) {
-        return nest(document, "/anyOf/0", |success| {
-            let failure = json!({"properties": {"error": error}, "required": ["error"]});
-            json!({"type": "object", "anyOf": [success, failure]})
-        });
+        let either = r#"{"type":"object","anyOf":[null,{"properties":{"error":{"type":"object"}},"required":["error"]}]}"#;
+        return nest(document, either, "/anyOf/0");
     }
-    document["properties"]["error"] = error;
-    if let Some(required) = document.as_object_mut().and_then(|root| take(root, "required")) {
-        document["anyOf"] = json!([{"required": required}, {"required": ["error"]}]);
+    let Some(root) = document.as_object_mut() else { return document };
+    let mut properties = root.find("properties").cloned().unwrap_or_else(|| literal("{}"));
+    properties.set("error", literal(r#"{"type":"object"}"#));
+    root.set("properties", properties);
+    if let Some(required) = take(root, "required") {
+        root.set(
+            "anyOf",
+            literal(&format!(r#"[{{"required":{}}},{{"required":["error"]}}]"#, spell(&required))),
+        );
     }
     document
 }
@@ -75,29 +76,29 @@ fn is_plain_struct(document: &Value) -> bool {
             || ["type", "properties", "required", "$defs", "$schema"].contains(&&**keyword)
     };
     document.as_object().is_some_and(|root| root.keys().all(harmless))
-        && document["properties"].get("error").is_none()
+        && document.at("properties").find("error").is_none()
         && !traverse::required(document).contains(&"error")
-        && traverse::subschemas(document).iter().all(|(_, schema)| schema["$ref"] != "#")
+        && traverse::subschemas(document).iter().all(|(_, schema)| schema.at("$ref") != "#")
 }
 
-/// Moves `inner` to `place` in the document that `outer` builds, and keeps its references whole.
-fn nest(mut inner: Value, place: &str, outer: impl FnOnce(Value) -> Value) -> Value {
-    let own_id = inner["$id"].as_str().unwrap_or_default().trim_end_matches('#').to_owned();
+/// Moves `inner` to `place` in the document `outer`, and keeps its references whole.
+fn nest(mut inner: Value, outer: &str, place: &str) -> Value {
+    let own_id = inner.at("$id").as_str().unwrap_or_default().trim_end_matches('#').to_owned();
     traverse::rewrite(&mut inner, &mut |schema| {
         let Some(Value::String(reference)) = schema.get_mut("$ref") else { return };
-        let pointer = reference.trim_start_matches(&own_id).trim_start_matches('#');
+        let pointer = reference.strip_prefix(&own_id).unwrap_or(reference).trim_start_matches('#');
         if pointer.is_empty() || (pointer.starts_with('/') && !pointer.starts_with("/$defs/")) {
             *reference = format!("#{place}{pointer}");
         }
     });
-    let mut hoisted = Keywords::new();
-    if let Some(keywords) = inner.as_object_mut() {
-        let at_root = ["$schema", "$id", "$defs"].into_iter();
-        hoisted.extend(at_root.filter_map(|name| Some((name.to_owned(), take(keywords, name)?))));
+    let mut document = literal(outer);
+    for keyword in ["$schema", "$id", "$defs"] {
+        if let Some(hoisted) = inner.as_object_mut().and_then(|keywords| take(keywords, keyword)) {
+            document.set(keyword, hoisted);
+        }
     }
-    let mut document = outer(inner);
-    if let Some(root) = document.as_object_mut() {
-        root.extend(hoisted);
+    if let Some(slot) = document.pointer_mut(place) {
+        *slot = inner;
     }
     document
 }

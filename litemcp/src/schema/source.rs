@@ -1,5 +1,7 @@
 use serde_json::Value;
 
+use super::{InputSchema, OutputSchema};
+
 /// A JSON Schema 2020-12 document that the server both publishes and enforces.
 ///
 /// Make one with [`zod`](crate::zod), or with the `schemars` module from a type or from JSON.
@@ -11,7 +13,22 @@ use serde_json::Value;
 /// let schema: Schema = zod::object().field("city", zod::string().min(1)).into();
 /// ```
 #[derive(Clone, Debug)]
-pub struct Schema(Source);
+pub struct Schema {
+    source: Source,
+    engine: Engine,
+}
+
+/// The compiled schema and its document, or the problems.
+type Compiled<T> = Result<(T, String), Vec<String>>;
+
+/// The only way to the validator, so that a program that makes no schema does not carry it.
+#[derive(Clone, Copy, Debug)]
+struct Engine {
+    input: fn(&Schema, Style, &[&str]) -> Compiled<InputSchema>,
+    output: fn(&Schema, Style) -> Compiled<OutputSchema>,
+}
+
+const ENGINE: Engine = Engine { input: InputSchema::new, output: OutputSchema::new };
 
 #[derive(Clone, Debug)]
 enum Source {
@@ -45,22 +62,40 @@ pub(crate) struct Style {
 
 impl Schema {
     pub(crate) fn written(document: Value) -> Self {
-        Self(Source::Written(document))
+        Self { source: Source::Written(document), engine: ENGINE }
     }
 
     #[cfg(feature = "schemars")]
     pub(crate) fn derived(generate: super::Generate) -> Self {
-        Self(Source::Derived(generate))
+        Self { source: Source::Derived(generate), engine: ENGINE }
+    }
+
+    pub(crate) fn as_input(&self, style: Style, order: &[&str]) -> Compiled<InputSchema> {
+        (self.engine.input)(self, style, order)
+    }
+
+    pub(crate) fn as_output(&self, style: Style) -> Compiled<OutputSchema> {
+        (self.engine.output)(self, style)
+    }
+
+    /// A map is an object too, but has no names of its own to publish as arguments.
+    #[cfg(feature = "macros")]
+    pub(crate) fn is_struct(&self) -> bool {
+        use super::traverse::Keyed;
+        let document = self.document(Direction::Input, Style { raw: true, ..Style::default() });
+        let is_map = document.has("patternProperties")
+            || document.find("additionalProperties").is_some_and(|rest| *rest != false);
+        document.at("type") == "object" && (document.has("properties") || !is_map)
     }
 
     /// Whether the Rust type fills in defaults itself, so that the validator must not.
     pub(crate) fn is_derived(&self) -> bool {
-        !matches!(self.0, Source::Written(_))
+        !matches!(self.source, Source::Written(_))
     }
 
     #[cfg_attr(not(feature = "schemars"), expect(unused_variables))]
     pub(crate) fn document(&self, direction: Direction, style: Style) -> Value {
-        match &self.0 {
+        match &self.source {
             Source::Written(document) => document.clone(),
             #[cfg(feature = "schemars")]
             Source::Derived(generate) => super::derived::document(*generate, direction, style),

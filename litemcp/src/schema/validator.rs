@@ -8,6 +8,7 @@ use super::rules::{RuleId, Rules};
 use super::walk::{Rewrite, Walk};
 use crate::error::Issue;
 use crate::json::{Document, Json};
+use crate::text::shorten;
 
 const ROOT: RuleId = 0;
 
@@ -53,41 +54,6 @@ impl Validator {
             Ok(default) => Walk::new(self).issues(id, default.root()).first().map(Issue::to_string),
             Err(why) => Some(why.to_string()),
         }
-    }
-
-    /// Gives the verdict at once, and goes back for the reasons only if it is "no".
-    pub(crate) fn check(&self, json: Json<'_>) -> Result<(), Vec<Issue>> {
-        // The walk would see both values of a repeated key, and the handler only one.
-        if let Some(repeat) = json.duplicates().next() {
-            let path = crate::text::shorten(&json.path_to(repeat), 200).into_owned();
-            return Err(vec![Issue::new(path, "appears twice; send it once".to_owned())]);
-        }
-        let mut walk = Walk::new(self);
-        if walk.passes(ROOT, json) { Ok(()) } else { Err(walk.issues(ROOT, json)) }
-    }
-
-    /// Checks an input. `Some` is what the handler gets in its place: mended, or with defaults.
-    pub(crate) fn admit(
-        &self,
-        sent: Json<'_>,
-        repair: Repair,
-    ) -> Result<Option<Document<'static>>, Vec<Issue>> {
-        let mut replacement = None;
-        if let Err(issues) = self.check(sent) {
-            if repair == Repair::Never || sent.duplicates().next().is_some() {
-                return Err(issues);
-            }
-            let mended = self.rewrite(sent, Rewrite::Mend(repair)).ok_or(issues)?;
-            self.check(mended.root())?;
-            replacement = Some(mended);
-        }
-        if self.injects_defaults {
-            let valid = replacement.as_ref().map_or(sent, Document::root);
-            // A default can break a rule about its siblings; what was valid must stay so.
-            let filled = self.rewrite(valid, Rewrite::FillDefaults);
-            replacement = filled.filter(|filled| self.check(filled.root()).is_ok()).or(replacement);
-        }
-        Ok(replacement)
     }
 
     fn rewrite(&self, json: Json<'_>, rewrite: Rewrite) -> Option<Document<'static>> {
@@ -137,4 +103,55 @@ impl Validator {
         });
         all.into_iter().flat_map(|id| &self.rules[id].choices).flat_map(|c| &c.listed).collect()
     }
+}
+
+/// The [`Validator`] as an object, which only the code that makes one has to link.
+pub(crate) trait Enforce: std::fmt::Debug + Send + Sync {
+    fn check(&self, json: Json<'_>) -> Result<(), Vec<Issue>>;
+
+    /// Checks an input. `Some` is what the handler gets in its place: mended, or with defaults.
+    fn admit(
+        &self,
+        sent: Json<'_>,
+        repair: Repair,
+    ) -> Result<Option<Document<'static>>, Vec<Issue>>;
+}
+
+impl Enforce for Validator {
+    /// Gives the verdict at once, and goes back for the reasons only if it is "no".
+    fn check(&self, json: Json<'_>) -> Result<(), Vec<Issue>> {
+        check_keys(json)?;
+        let mut walk = Walk::new(self);
+        if walk.passes(ROOT, json) { Ok(()) } else { Err(walk.issues(ROOT, json)) }
+    }
+
+    fn admit(
+        &self,
+        sent: Json<'_>,
+        repair: Repair,
+    ) -> Result<Option<Document<'static>>, Vec<Issue>> {
+        let mut replacement = None;
+        if let Err(issues) = self.check(sent) {
+            if repair == Repair::Never || sent.duplicates().next().is_some() {
+                return Err(issues);
+            }
+            let mended = self.rewrite(sent, Rewrite::Mend(repair)).ok_or(issues)?;
+            self.check(mended.root())?;
+            replacement = Some(mended);
+        }
+        if self.injects_defaults {
+            let valid = replacement.as_ref().map_or(sent, Document::root);
+            // A default can break a rule about its siblings; what was valid must stay so.
+            let filled = self.rewrite(valid, Rewrite::FillDefaults);
+            replacement = filled.filter(|filled| self.check(filled.root()).is_ok()).or(replacement);
+        }
+        Ok(replacement)
+    }
+}
+
+/// The walk would see both values of a repeated key, and the handler only one.
+pub(super) fn check_keys(json: Json<'_>) -> Result<(), Vec<Issue>> {
+    let Some(repeat) = json.duplicates().next() else { return Ok(()) };
+    let path = shorten(&json.path_to(repeat), 200).into_owned();
+    Err(vec![Issue::new(path, "appears twice; send it once".to_owned())])
 }

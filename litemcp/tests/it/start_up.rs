@@ -190,7 +190,10 @@ fn a_default_must_fit_its_own_schema() {
 fn each_mistake_in_a_definition_has_its_sentence() {
     let header = |schema| from_json_schema(json!({"type": "object", "properties": {"a": schema}}));
     let cases: [(Definition, _); 12] = [
-        (tool().input(zod::string()).into(), r#"its input schema must have `"type": "object"`"#),
+        (
+            tool().input(zod::string()).into(),
+            r#"in its input schema, the root must have `"type": "object"`"#,
+        ),
         (Tool::new("a b", "", |(), _| Ok(())).into(), "MCP allows only up to 128 letters"),
         (
             tool().read_only(true).destructive(true).into(),

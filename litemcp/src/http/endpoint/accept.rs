@@ -2,6 +2,7 @@
 
 use crate::http::response::{EVENT_STREAM, JSON, Response};
 use crate::request::RequestHead;
+use crate::text::cut;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Accept {
@@ -15,9 +16,9 @@ impl Accept {
     pub(super) fn of(head: &RequestHead) -> Result<Self, Response> {
         let (mut json, mut stream, mut wildcard, mut stated) = (None, false, false, false);
         for range in head.elements("accept").filter(|range| !range.is_empty()) {
-            let (media_type, parameters) = range.split_once(';').unwrap_or((range, ""));
+            let (media_type, parameters) = cut(range, b';');
             let is = |name: &str| media_type.trim_ascii_end().eq_ignore_ascii_case(name);
-            let wanted = parameters.is_empty() || !parameters.split(';').any(is_zero_quality);
+            let wanted = parameters.is_none_or(|all| !all.split(';').any(is_zero_quality));
             stated = true;
             if is(JSON) {
                 json = Some(wanted);

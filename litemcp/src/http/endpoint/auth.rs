@@ -2,8 +2,6 @@
 
 use std::time::Instant;
 
-use serde_json::json;
-
 use super::Endpoint;
 use crate::context::Caller;
 use crate::dispatch::{CallEvent, CallStatus};
@@ -38,8 +36,7 @@ impl Endpoint {
             ErrorCode::Internal => 500,
             _ => 401,
         };
-        let reason =
-            RpcError::new(INVALID_REQUEST, error.message()).with_data(json!({"error": error}));
+        let reason = RpcError::new(INVALID_REQUEST, error.message()).with("error", error);
         let mut response = Response::of_error(status, &reason);
         if let Some(wait) = error.retry_after() {
             response.head.add("Retry-After", &wait.as_millis().div_ceil(1000).to_string());

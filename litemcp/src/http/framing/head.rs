@@ -1,7 +1,9 @@
 //! Reads a complete head, and works out how its body and its connection are framed.
 
+use std::borrow::Cow;
+
 use crate::http::response::Response;
-use crate::request::{RequestHead, is_token};
+use crate::request::{RequestHead, token_length};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum BodyLength {
@@ -17,6 +19,8 @@ pub(crate) struct Framing {
     pub(crate) expects_continue: bool,
 }
 
+#[cold]
+#[inline(never)]
 pub(super) fn malformed(why: &str) -> Response {
     Response::refusal(400, format!("malformed HTTP request: {why}"))
 }
@@ -24,7 +28,7 @@ pub(super) fn malformed(why: &str) -> Response {
 /// `bytes` are whole lines, each ended by CRLF, without the empty one.
 pub(super) fn parse(bytes: &[u8], max_headers: usize) -> Result<(RequestHead, Framing), Response> {
     // Old clients put Latin-1 in values. No header that frames a message can hold any.
-    let text = String::from_utf8_lossy(bytes);
+    let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
     let mut lines = text.split_terminator('\n').map(|line| line.strip_suffix('\r').unwrap_or(line));
     let (method, target, is_http_1_0) = request_line(lines.next().unwrap_or_default())?;
     let (authority, target) = split_target(target);
@@ -52,12 +56,10 @@ pub(super) fn parse(bytes: &[u8], max_headers: usize) -> Result<(RequestHead, Fr
 }
 
 fn request_line(line: &str) -> Result<(&str, &str, bool), Response> {
-    let parts =
-        line.split_once(' ').and_then(|(method, rest)| Some((method, rest.split_once(' ')?)));
-    let is_target =
-        |target: &str| !target.is_empty() && target.bytes().all(|b| b.is_ascii_graphic());
-    let Some((method, (target, version))) = parts.filter(|(m, (t, _))| is_token(m) && is_target(t))
-    else {
+    let (method, rest) = line.split_at(token_length(line.as_bytes()));
+    let rest = rest.strip_prefix(' ').filter(|_| !method.is_empty()).unwrap_or_default();
+    let (target, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_graphic).count());
+    let Some(version) = rest.strip_prefix(' ').filter(|_| !target.is_empty()) else {
         return Err(malformed("the first line must be like `POST /mcp HTTP/1.1`"));
     };
     match version.as_bytes() {
@@ -72,17 +74,17 @@ fn request_line(line: &str) -> Result<(&str, &str, bool), Response> {
 
 /// A request to a proxy names the host in its target, and a server must accept that form too.
 fn split_target(target: &str) -> (Option<&str>, &str) {
-    match target.split_once("://") {
-        Some((scheme, rest)) if !scheme.contains(['/', '?']) => {
-            let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
-            (Some(authority), path)
-        }
-        _ => (None, target),
-    }
+    let Some(rest) = target[token_length(target.as_bytes())..].strip_prefix("://") else {
+        return (None, target);
+    };
+    let (authority, path) =
+        rest.split_at(rest.bytes().take_while(|byte| !b"/?".contains(byte)).count());
+    (Some(authority), path)
 }
 
 pub(super) fn header_line(line: &str) -> Result<(&str, &str), Response> {
-    let Some((name, value)) = line.split_once(':').filter(|(name, _)| is_token(name)) else {
+    let (name, rest) = line.split_at(token_length(line.as_bytes()));
+    let Some(value) = rest.strip_prefix(':').filter(|_| !name.is_empty()) else {
         return Err(malformed(
             "a header must be `Name: value` on one line, with no space before the colon",
         ));

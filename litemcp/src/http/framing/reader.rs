@@ -5,7 +5,7 @@ use super::head::{self, BodyLength, Framing, malformed};
 use crate::http::Limits;
 use crate::http::budget::Allowance;
 use crate::http::response::Response;
-use crate::request::{RequestHead, is_token};
+use crate::request::{RequestHead, token_length};
 
 const FIRST_BUFFER_BYTES: usize = 4096;
 
@@ -39,6 +39,13 @@ impl Reader {
         &mut self,
         read: impl FnOnce(&mut [u8]) -> Result<usize, E>,
     ) -> Result<(), E> {
+        let count = read(self.room())?;
+        self.end += count;
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn room(&mut self) -> &mut [u8] {
         if self.start == self.end || self.end == self.buffer.len() {
             self.buffer.copy_within(self.start..self.end, 0);
             (self.start, self.end) = (0, self.end - self.start);
@@ -48,8 +55,7 @@ impl Reader {
             self.buffer.reserve_exact(len - self.end);
             self.buffer.resize(len, 0);
         }
-        self.end += read(&mut self.buffer[self.end..])?;
-        Ok(())
+        &mut self.buffer[self.end..]
     }
 
     pub(crate) fn capacity(&self) -> usize {
@@ -67,7 +73,7 @@ impl Reader {
         source: &mut impl Source,
         limits: &Limits,
     ) -> Result<(RequestHead, Framing), Response> {
-        if !is_token(self.unread().get(..1).unwrap_or_default()) {
+        if token_length(self.unread()) == 0 {
             return Err(malformed("this port speaks plain HTTP, without TLS"));
         }
         let mut searched = 0;

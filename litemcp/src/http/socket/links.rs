@@ -1,6 +1,5 @@
 //! The open connections of a server, and which of them are idle.
 
-use std::collections::BTreeMap;
 use std::net::{Shutdown, TcpStream};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -21,14 +20,10 @@ pub(super) struct Links {
 }
 
 #[derive(Default)]
-struct Open {
-    by_id: BTreeMap<u64, Arc<Link>>,
-    next_id: u64,
-}
+struct Open(Vec<Arc<Link>>);
 
 pub(super) struct Link {
     pub(super) stream: Arc<TcpStream>,
-    id: u64,
     state: AtomicU64,
     links: Arc<Links>,
 }
@@ -50,42 +45,39 @@ impl Links {
         limit: usize,
     ) -> Option<Arc<Link>> {
         let mut open = lock(&self.open);
-        let is_full = open.by_id.len() >= limit
-            && open.by_id.values().filter(|link| link.state.load(SeqCst) != CLOSING).count()
-                >= limit;
+        let is_full = open.0.len() >= limit
+            && open.0.iter().filter(|link| link.state.load(SeqCst) != CLOSING).count() >= limit;
         if is_full && !open.close_longest_idle() {
             return None;
         }
-        open.next_id += 1;
-        let (id, state) = (open.next_id, self.clock().into());
-        let link = Arc::new(Link { stream, id, state, links: Arc::clone(self) });
-        open.by_id.insert(id, Arc::clone(&link));
+        let link = Arc::new(Link { stream, state: self.clock().into(), links: Arc::clone(self) });
+        open.0.push(Arc::clone(&link));
         Some(link)
     }
 
     /// Frees a descriptor and a thread, and waits a moment for them. Says whether it could.
     pub(super) fn make_room(&self, patience: Duration) -> bool {
         let open = lock(&self.open);
-        let (count, closed_one) = (open.by_id.len(), open.close_longest_idle());
-        drop(wait_while(&self.one_closed, open, patience, |open| open.by_id.len() >= count));
+        let (count, closed_one) = (open.0.len(), open.close_longest_idle());
+        drop(wait_while(&self.one_closed, open, patience, |open| open.0.len() >= count));
         closed_one
     }
 
     /// Closes each connection once it has been idle for `grace`, and the rest at the deadline.
     pub(super) fn drain(&self, grace: Duration, deadline: Instant) {
         let mut open = lock(&self.open);
-        while !open.by_id.is_empty() && Instant::now() < deadline {
+        while !open.0.is_empty() && Instant::now() < deadline {
             let now = Duration::from_micros(self.clock());
-            for link in open.by_id.values() {
+            for link in &open.0 {
                 let since = link.state.load(SeqCst);
                 if since < BUSY && Duration::from_micros(since) + grace <= now {
                     link.close_if_idle_since(since);
                 }
             }
             let pause = (grace / 4).min(deadline.saturating_duration_since(Instant::now()));
-            open = wait_while(&self.one_closed, open, pause, |open| !open.by_id.is_empty());
+            open = wait_while(&self.one_closed, open, pause, |open| !open.0.is_empty());
         }
-        for link in std::mem::take(&mut open.by_id).into_values() {
+        for link in std::mem::take(&mut open.0) {
             let _ = link.stream.shutdown(Shutdown::Both);
         }
     }
@@ -94,7 +86,7 @@ impl Links {
 impl Open {
     fn close_longest_idle(&self) -> bool {
         loop {
-            let states = self.by_id.values().map(|link| (link.state.load(SeqCst), link));
+            let states = self.0.iter().map(|link| (link.state.load(SeqCst), link));
             match states.min_by_key(|&(state, _)| state) {
                 Some((since, link)) if since < BUSY && link.close_if_idle_since(since) => {
                     return true;
@@ -135,7 +127,7 @@ impl Link {
 
     /// Gives its place to another connection.
     pub(super) fn leave(&self) {
-        lock(&self.links.open).by_id.remove(&self.id);
+        lock(&self.links.open).0.retain(|other| !std::ptr::eq(&raw const **other, self));
         self.links.one_closed.notify_all();
     }
 }

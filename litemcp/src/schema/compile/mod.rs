@@ -3,11 +3,10 @@
 mod keywords;
 mod values;
 
-use std::collections::BTreeMap;
-
 use serde_json::Value;
 
 use super::rules::{RuleId, Rules};
+use super::traverse::Keyed;
 use super::{Types, traverse};
 use crate::text::percent_decode;
 
@@ -20,14 +19,13 @@ pub(super) struct Compiled {
 pub(super) fn compile(root: &Value) -> Result<Compiled, Vec<String>> {
     let mut compiler = Compiler {
         root,
-        anchors: BTreeMap::new(),
-        ids: BTreeMap::new(),
+        anchors: Vec::new(),
         places: Vec::new(),
         referenced: Vec::new(),
         problems: Vec::new(),
     };
-    compiler.find_anchors();
     compiler.id_of(String::new());
+    compiler.find_anchors();
 
     // Reading one subschema adds those within it to `places`.
     let mut rules = Vec::new();
@@ -48,8 +46,8 @@ pub(super) fn compile(root: &Value) -> Result<Compiled, Vec<String>> {
 
 struct Compiler<'d> {
     root: &'d Value,
-    anchors: BTreeMap<&'d str, String>,
-    ids: BTreeMap<String, RuleId>,
+    /// Names, with their places.
+    anchors: Vec<(&'d str, String)>,
     places: Vec<String>,
     referenced: Vec<RuleId>,
     problems: Vec<String>,
@@ -58,17 +56,22 @@ struct Compiler<'d> {
 impl Compiler<'_> {
     fn find_anchors(&mut self) {
         for (place, schema) in traverse::subschemas(self.root) {
-            if let Some(name) = schema["$anchor"].as_str()
-                && let Some(first) = self.anchors.insert(name, place.clone())
-            {
+            let Some(name) = schema.at("$anchor").as_str() else { continue };
+            if let Some(first) = self.anchor(name) {
                 self.problems.push(format!("`$anchor` at #{place} repeats the one at #{first}"));
             }
+            self.anchors.push((name, place));
         }
     }
 
+    fn anchor(&self, name: &str) -> Option<String> {
+        self.anchors.iter().find(|(other, _)| *other == name).map(|(_, place)| place.clone())
+    }
+
+    #[inline(never)]
     fn id_of(&mut self, place: String) -> RuleId {
-        *self.ids.entry(place).or_insert_with_key(|place| {
-            self.places.push(place.clone());
+        self.places.iter().position(|known| *known == place).unwrap_or_else(|| {
+            self.places.push(place);
             self.places.len() - 1
         })
     }
@@ -91,7 +94,7 @@ impl Compiler<'_> {
     }
 
     fn resolve(&mut self, reference: &str) -> Result<RuleId, String> {
-        let own_id = self.root["$id"].as_str().unwrap_or_default().trim_end_matches('#');
+        let own_id = self.root.at("$id").as_str().unwrap_or_default().trim_end_matches('#');
         let (document, fragment) = reference.split_once('#').unwrap_or((reference, ""));
         if !document.is_empty() && document != own_id {
             return Err(format!(
@@ -102,7 +105,7 @@ impl Compiler<'_> {
             if fragment.is_empty() || fragment.starts_with('/') {
                 self.root.pointer(&fragment).map(|_| fragment)
             } else {
-                self.anchors.get(&*fragment).cloned()
+                self.anchor(&fragment)
             }
         });
         let id =

@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-use crate::json::{Document, Number};
+use crate::json::{Document, Number, spell};
 use crate::schema::Types;
 use crate::schema::rules::Choices;
 use crate::schema::traverse::Keywords;
+use crate::sort::sorted;
 
 pub(super) fn text(value: &Value) -> Result<&str, String> {
     value.as_str().ok_or_else(|| "must be a string".to_owned())
@@ -51,7 +52,8 @@ pub(super) fn types(value: &Value) -> Result<Types, String> {
     names.iter().try_fold(Types::NONE, |all, name| match name.as_str().and_then(Types::named) {
         Some(types) => Ok(all | types),
         None => Err(format!(
-            "is {name}, but the types are string, number, integer, boolean, array, object and null"
+            "is {}, but the types are string, number, integer, boolean, array, object and null",
+            spell(name)
         )),
     })
 }
@@ -67,7 +69,5 @@ pub(super) fn choices(listed: &[Value]) -> Result<Choices, String> {
             None => others.push(json.canonical()),
         }
     }
-    strings.sort_unstable();
-    others.sort_unstable();
-    Ok(Choices { listed: listed.to_vec(), types, strings, others })
+    Ok(Choices { listed: listed.to_vec(), types, strings: sorted(strings), others: sorted(others) })
 }

@@ -1,11 +1,10 @@
 //! The keywords of arrays.
 
-use std::collections::BTreeMap;
-
 use super::prose::counted;
 use super::{Step, Walk};
 use crate::json::{Items, Json};
 use crate::schema::rules::{ArrayRules, Count, RuleId};
+use crate::sort::sorted;
 
 impl Walk<'_> {
     #[inline(never)]
@@ -24,7 +23,7 @@ impl Walk<'_> {
             self.check(rule, item)?;
         }
         if rules.unique {
-            self.check_unique(items)?;
+            self.check_unique(json, items)?;
         }
         if let Some(wanted) = rules.contains {
             let matches = items.filter(|&item| self.passes(wanted, item)).count();
@@ -43,13 +42,16 @@ impl Walk<'_> {
         }
     }
 
-    fn check_unique(&mut self, items: Items<'_>) -> Step {
-        let mut seen = BTreeMap::new();
-        for (index, item) in items.enumerate() {
-            let first = *seen.entry(item.canonical()).or_insert(index);
-            if first != index {
-                self.fault(item, |_| format!("repeats item {first}; the items must all differ"))?;
-            }
+    #[inline(never)]
+    fn check_unique(&mut self, json: Json<'_>, items: Items<'_>) -> Step {
+        let spelled = sorted(
+            items.enumerate().map(|(index, item)| (item.canonical(), index, item.position())),
+        );
+        for pair in spelled.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
+            let ((_, first, _), (.., repeat)) = (&pair[0], &pair[1]);
+            self.fault(json.at(*repeat), |_| {
+                format!("repeats item {first}; the items must all differ")
+            })?;
         }
         Ok(())
     }

@@ -117,11 +117,10 @@ impl<'v> Walk<'v> {
 
     fn apply(&mut self, id: RuleId, rules: &'v Rules, json: Json<'_>) -> Step {
         let shape = json.shape();
-        if !rules.admits.overlaps(Types::of(&shape)) {
-            return self.fault(json, |walk| walk.mismatch(&[id], json));
-        }
-        if !rules.choices.iter().all(|choices| choices.contains(json)) {
-            return self.fault(json, |walk| walk.mismatch(&[id], json));
+        if !rules.admits.overlaps(Types::of(&shape))
+            || !rules.choices.iter().all(|one| one.contains(json))
+        {
+            return self.fault(json, move |walk| walk.mismatch(&[id], json));
         }
         match (shape, rules) {
             (Shape::Number(number), _) => self.check_number(rules, json, number)?,
@@ -168,7 +167,9 @@ impl<'v> Walk<'v> {
         dependent.try_for_each(|&(_, id)| self.check(id, json))
     }
 
-    #[inline]
+    /// Out of line, so that the checks that pass do not pay for the words.
+    #[cold]
+    #[inline(never)]
     fn fault(&mut self, json: Json<'_>, message: impl FnOnce(&mut Self) -> String) -> Step {
         if !self.explaining {
             return Err(Stop);

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use super::Walk;
 use crate::json::{Document, Entries, Json, MAX_DEPTH, Shape};
 use crate::schema::rules::{ObjectRules, RuleId};
+use crate::schema::traverse::Keyed;
 use crate::schema::{Repair, Types, Validator};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -82,15 +83,15 @@ impl<'v> Rewriter<'v> {
             let mut mentions = objects.iter().filter_map(|object| object.property(name)).peekable();
             let optional = mentions.peek().is_some() && mentions.all(|property| !property.required);
             if !(optional && self.is_blank(value) && !self.is_valid(&rules, value)) {
-                copy.insert(name.to_owned(), self.copy(&rules, value));
+                copy.set(name, self.copy(&rules, value));
             }
         }
         if self.rewrite == Rewrite::FillDefaults {
             for (name, id) in objects.into_iter().flat_map(ObjectRules::declared) {
-                if !copy.contains_key(name)
+                if !copy.has(name)
                     && let Some(default) = self.default_of(id)
                 {
-                    copy.insert(name.to_owned(), default);
+                    copy.set(name, default);
                 }
             }
         }

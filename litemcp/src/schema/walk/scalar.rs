@@ -9,11 +9,11 @@ impl Walk<'_> {
     #[inline]
     pub(super) fn check_number(&mut self, rules: &Rules, json: Json<'_>, number: Number) -> Step {
         if !rules.bounds.iter().all(|bound| bound.allows(number)) {
-            self.fault(json, |_| format!("expected {}, got {number}", bounds(&rules.bounds)))?;
+            self.fault(json, move |_| format!("expected {}, got {number}", bounds(&rules.bounds)))?;
         }
         match rules.multiple_of {
             Some(divisor) if !number.is_multiple_of(divisor) => {
-                self.fault(json, |_| format!("expected a multiple of {divisor}, got {number}"))
+                self.fault(json, move |_| format!("expected a multiple of {divisor}, got {number}"))
             }
             _ => Ok(()),
         }
@@ -25,17 +25,16 @@ impl Walk<'_> {
         let surely_fits =
             text.len() <= rules.length.max && text.len().div_ceil(4) >= rules.length.min;
         if !surely_fits && !rules.length.allows(text.chars().count()) {
-            self.fault(json, |_| counted(rules.length, "character", text.chars().count()))?;
+            self.fault(json, move |_| counted(rules.length, "character", text.chars().count()))?;
         }
         if let Some(pattern) = rules.pattern.as_ref().filter(|pattern| !pattern.is_match(text)) {
-            self.fault(json, |_| {
+            self.fault(json, move |_| {
                 format!("expected a string that matches {}, got {}", pattern.source, got(json))
             })?;
         }
         match rules.format {
-            Some(format) if !(format.accepts)(text) => {
-                self.fault(json, |_| format!("expected {}, got {}", format.expected, got(json)))
-            }
+            Some(format) if !(format.accepts)(text) => self
+                .fault(json, move |_| format!("expected {}, got {}", format.expected, got(json))),
             _ => Ok(()),
         }
     }

@@ -49,12 +49,13 @@ impl Contract {
         let (mut document, mut report) = (json!({VERSION_KEY: 1}), Report::default());
         let shelves = [&all.tools, &all.resources, &all.templates, &all.prompts];
         for ((section, _), entries) in entries::SECTIONS.into_iter().zip(shelves) {
-            for (key, entry) in entries {
+            for entry in entries.entries() {
+                let key = entry.definition.key();
                 let mut listed: Value = serde_json::from_slice(&entry.listing).unwrap_or_default();
                 if entry.definition.kind == Kind::Tool {
-                    report.tool_sizes.push((key.clone(), entry.listing.len()));
+                    report.tool_sizes.push((key.to_owned(), entry.listing.len()));
                     report.host_problems.extend(hosts::problems(key, &listed));
-                } else if entry.definition.kind == Kind::Prompt || entry.template.is_some() {
+                } else if entry.definition.kind == Kind::Prompt || entry.template().is_some() {
                     listed.as_object_mut().map(|members| take(members, "arguments"));
                     listed["inputSchema"] = catalog.input_schema(entry);
                 }

@@ -56,7 +56,7 @@ fn what_it_cannot_hold_is_refused_with_its_path() {
         (r#""big":18446744073709551616"#, "/big", "at most 18446744073709551615"),
         (r#""big":9007199254740993.0"#, "/big", "cannot be read exactly"),
         (r#""signed":-9223372036854775809"#, "/signed", "cannot be read exactly"),
-        (r#""single":1e39"#, "/single", "at most 3.4028235e38"),
+        (r#""single":1e39"#, "/single", "at most 3.4028235e+38"),
         (r#""single":16777217"#, "/single", "cannot be read exactly"),
         (r#""double":9007199254740993"#, "/double", "cannot be read exactly"),
         (r#""small":1,"sm\u0061ll":2"#, "/small", "appears twice"),

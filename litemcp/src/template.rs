@@ -1,27 +1,53 @@
 //! The part of RFC 6570 that can be matched without doubt: `{name}`, `{+name}` and `{?a,b}`.
 
-use serde_json::{Map, Value};
-
+use crate::json::Writer;
 use crate::text::percent_decode;
 
 /// Matching takes the URI's length times the template's, so the first is bounded.
 const MAX_URI_BYTES: usize = 8 * 1024;
 
-#[derive(Debug)]
 pub(crate) struct UriTemplate {
+    pub(crate) variables: Vec<String>,
+    /// The template without its names. Two that have the same outline match the same URIs.
+    pub(crate) outline: String,
+    /// Of two templates that match a URI, the one with the higher value gets it.
+    pub(crate) specificity: (usize, usize),
+    /// Behind a pointer, so that a server without resources does not carry the code.
+    matcher: Box<Matcher>,
+}
+
+type Matcher = dyn Fn(&str) -> Option<String> + Send + Sync;
+
+impl UriTemplate {
+    /// The error completes the sentence "the URI ...".
+    pub(crate) fn parse(uri: &str) -> Result<Self, String> {
+        let pattern = Pattern::parse(uri)?;
+        Ok(Self {
+            variables: pattern.variables().map(str::to_owned).collect(),
+            outline: pattern.outline(),
+            specificity: pattern.specificity(),
+            matcher: Box::new(move |uri| pattern.matches(uri)),
+        })
+    }
+
+    /// The variables in `uri`, as a JSON object.
+    pub(crate) fn matches(&self, uri: &str) -> Option<String> {
+        (self.matcher)(uri)
+    }
+}
+
+struct Pattern {
     parts: Vec<Part>,
     query: Vec<String>,
 }
 
-#[derive(Debug)]
 enum Part {
     Literal(String),
     Variable { name: String, spans_segments: bool },
 }
 
-impl UriTemplate {
-    /// The error completes the sentence "the URI ...".
-    pub(crate) fn parse(uri: &str) -> Result<Self, String> {
+impl Pattern {
+    fn parse(uri: &str) -> Result<Self, String> {
         let scheme = uri.split_once(':').map_or("", |(scheme, _)| scheme);
         let in_scheme = |c: char| c.is_ascii_alphanumeric() || "+-.".contains(c);
         if !scheme.starts_with(|c: char| c.is_ascii_alphabetic()) || !scheme.chars().all(in_scheme)
@@ -76,7 +102,7 @@ impl UriTemplate {
         Ok(name.to_owned())
     }
 
-    pub(crate) fn variables(&self) -> impl Iterator<Item = &str> {
+    fn variables(&self) -> impl Iterator<Item = &str> {
         let in_path = self.parts.iter().filter_map(|part| match part {
             Part::Variable { name, .. } => Some(name),
             Part::Literal(_) => None,
@@ -84,8 +110,7 @@ impl UriTemplate {
         in_path.chain(&self.query).map(String::as_str)
     }
 
-    /// The template without its names. Two that have the same outline match the same URIs.
-    pub(crate) fn outline(&self) -> String {
+    fn outline(&self) -> String {
         let parts = self.parts.iter().map(|part| match part {
             Part::Literal(text) => text,
             Part::Variable { spans_segments: true, .. } => "{+}",
@@ -94,8 +119,7 @@ impl UriTemplate {
         parts.chain((!self.query.is_empty()).then_some("{?}")).collect()
     }
 
-    /// Of two templates that match a URI, the one with the higher value gets it.
-    pub(crate) fn specificity(&self) -> (usize, usize) {
+    fn specificity(&self) -> (usize, usize) {
         self.parts.iter().fold((0, 0), |(literal, narrow), part| match part {
             Part::Literal(text) => (literal + text.len(), narrow),
             Part::Variable { spans_segments, .. } => {
@@ -104,8 +128,8 @@ impl UriTemplate {
         })
     }
 
-    /// The variables in `uri`. They are matched first and decoded after, so `%2F` is data.
-    pub(crate) fn matches(&self, uri: &str) -> Option<Map<String, Value>> {
+    /// Variables are matched first and decoded after, so `%2F` is data.
+    fn matches(&self, uri: &str) -> Option<String> {
         let (path, query) = match uri.split_once('?') {
             Some(split) if !self.query.is_empty() => split,
             _ => (uri, ""),
@@ -118,15 +142,19 @@ impl UriTemplate {
         let mut variables = self.match_path(path)?;
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
-            let name = self.query.iter().find(|known| *known == name)?;
-            if variables.insert(name.clone(), percent_decode(value)?.into()).is_some() {
-                return None;
-            }
+            let is_new = variables.iter().all(|&(other, _)| other != name);
+            self.query.iter().find(|known| is_new && *known == name)?;
+            variables.push((name, value));
         }
-        Some(variables)
+        let mut json = b"{".to_vec();
+        for (name, value) in variables {
+            json.member(name, &*percent_decode(value)?);
+        }
+        json.close("}");
+        String::from_utf8(json).ok()
     }
 
-    fn match_path(&self, path: &str) -> Option<Map<String, Value>> {
+    fn match_path<'a>(&'a self, path: &'a str) -> Option<Vec<(&'a str, &'a str)>> {
         let bytes = path.as_bytes();
         // `ends[part][start]`: where that part ends if it and the later ones match from `start`.
         let mut ends = vec![vec![None; bytes.len() + 1]; self.parts.len() + 1];
@@ -148,11 +176,11 @@ impl UriTemplate {
                 };
             }
         }
-        let (mut variables, mut start) = (Map::new(), 0);
+        let (mut variables, mut start) = (Vec::new(), 0);
         for (part, ends) in self.parts.iter().zip(&ends) {
             let end = ends[start]?;
             if let Part::Variable { name, .. } = part {
-                variables.insert(name.clone(), percent_decode(path.get(start..end)?)?.into());
+                variables.push((&**name, path.get(start..end)?));
             }
             start = end;
         }

@@ -1,0 +1,97 @@
+//! The schema of a handler's arguments, with what the rest of the crate needs to know of it.
+
+use serde_json::Value;
+
+use super::mirror::{self, Mirror};
+use super::traverse::Keyed;
+use super::validator::{Enforce, check_keys};
+use super::{Direction, Repair, Schema, Style, Types, Validator, traverse};
+use crate::error::Issue;
+use crate::json::{Document, Json, spell};
+
+#[derive(Debug, Default)]
+pub(crate) struct InputSchema {
+    /// Absent where no schema was given, and so any object will do.
+    validator: Option<Box<dyn Enforce>>,
+    /// The required ones first, in the order of `required`.
+    pub(crate) arguments: Vec<Argument>,
+    pub(crate) mirrors: Vec<Mirror>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Argument {
+    pub(crate) name: String,
+    pub(crate) description: Option<String>,
+    pub(crate) is_required: bool,
+    pub(crate) types: Types,
+    /// Its values as a user would type them, if the schema lists them.
+    pub(crate) choices: Vec<String>,
+}
+
+impl InputSchema {
+    /// What is published where no schema was given.
+    pub(crate) const ANY_OBJECT: &str = r#"{"type":"object","properties":{}}"#;
+
+    /// Also gives the document to publish. `order` has the names whose order is known.
+    pub(super) fn new(
+        schema: &Schema,
+        style: Style,
+        order: &[&str],
+    ) -> Result<(Self, String), Vec<String>> {
+        let document = schema.document(Direction::Input, style);
+        let validator = Validator::new(&document, !schema.is_derived())?;
+        if document.at("type") != "object" {
+            let problem = r#"the root must have `"type": "object"`, as MCP demands; make the value a property"#;
+            return Err(vec![problem.to_owned()]);
+        }
+        let mirrors = mirror::find(&document)?;
+
+        let (required, properties) = (traverse::required(&document), document.at("properties"));
+        let declared = properties.as_object().into_iter().flatten().map(|(name, _)| &**name);
+        let known = order.iter().copied().filter(|name| properties.has(name));
+        let mut arguments: Vec<Argument> = Vec::new();
+        for name in required.iter().copied().chain(known).chain(declared).collect::<Vec<_>>() {
+            if arguments.iter().all(|argument| argument.name != name) {
+                arguments.push(Argument::new(
+                    name,
+                    properties.at(name),
+                    required.contains(&name),
+                    &validator,
+                ));
+            }
+        }
+        Ok((Self { validator: Some(Box::new(validator)), arguments, mirrors }, spell(&document)))
+    }
+
+    /// `Some` is what the handler gets in the place of `sent`: mended, or with defaults.
+    pub(crate) fn admit(
+        &self,
+        sent: Json<'_>,
+        repair: Repair,
+    ) -> Result<Option<Document<'static>>, Vec<Issue>> {
+        match &self.validator {
+            Some(validator) => validator.admit(sent, repair),
+            None if sent.as_object().is_some() => check_keys(sent).map(|()| None),
+            None => Err(vec![Issue::new(String::new(), "expected an object".to_owned())]),
+        }
+    }
+
+    pub(crate) fn argument(&self, name: &str) -> Option<&Argument> {
+        self.arguments.iter().find(|argument| argument.name == name)
+    }
+}
+
+impl Argument {
+    fn new(name: &str, schema: &Value, is_required: bool, validator: &Validator) -> Self {
+        let types = validator.types_of(name);
+        let listed = validator.choices_of(name).into_iter().filter(|value| !value.is_null());
+        let mut choices: Vec<_> = listed
+            .map(|value| value.as_str().map_or_else(|| spell(value), str::to_owned))
+            .collect();
+        if choices.is_empty() && types == Types::BOOLEAN {
+            choices = vec!["true".to_owned(), "false".to_owned()];
+        }
+        let description = schema.at("description").as_str().map(str::to_owned);
+        Self { name: name.to_owned(), description, is_required, types, choices }
+    }
+}
