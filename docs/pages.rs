@@ -1,0 +1,68 @@
+//! Makes a doctest of each Rust block in the manual.
+
+macro_rules! pages {
+    ($($module:ident: $file:literal,)*) => {
+        $(
+            #[cfg(doctest)]
+            #[doc = include_str!($file)]
+            mod $module {}
+        )*
+
+        #[cfg(test)]
+        const PAGES: &[&str] = &[$($file),*];
+    };
+}
+
+pages! {
+    readme: "../README.md",
+    architecture: "architecture.md",
+    deployment: "deployment.md",
+    errors: "errors.md",
+    from_rmcp: "from-rmcp.md",
+    performance: "performance.md",
+    protocol: "protocol.md",
+    schemas: "schemas.md",
+    security: "security.md",
+    testing: "testing.md",
+    tutorial: "tutorial.md",
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::path::Path;
+
+    use super::PAGES;
+
+    #[test]
+    fn every_page_is_compiled_and_is_in_the_readme() {
+        let readme = fs::read_to_string("../README.md").unwrap();
+        for file in fs::read_dir(".").unwrap().map(|entry| entry.unwrap().path()) {
+            if file.extension().is_some_and(|extension| extension == "md") {
+                let name = file.file_name().unwrap().to_str().unwrap();
+                assert!(PAGES.contains(&name), "{name}");
+                assert!(readme.contains(&format!("(docs/{name})")), "{name}");
+            }
+        }
+    }
+
+    #[test]
+    fn every_link_within_the_repository_leads_somewhere() {
+        for page in PAGES.iter().map(Path::new) {
+            let text = fs::read_to_string(page).unwrap();
+            let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+            for link in links.filter(|link| !link.starts_with("https:")) {
+                let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+                let target = if file.is_empty() { page.into() } else { page.with_file_name(file) };
+                assert!(target.exists(), "{link} in {}", page.display());
+                assert!(anchor.is_empty() || has_heading(&target, anchor), "{link}");
+            }
+        }
+    }
+
+    fn has_heading(page: &Path, anchor: &str) -> bool {
+        let text = fs::read_to_string(page).unwrap();
+        let mut headings = text.lines().filter_map(|line| line.strip_prefix("## "));
+        headings.any(|heading| heading.to_lowercase().replace(' ', "-") == anchor)
+    }
+}
