@@ -78,6 +78,11 @@ impl Pattern {
 
     fn push_expression(&mut self, inside: &str) -> Result<(), String> {
         if let Some(names) = inside.strip_prefix('?') {
+            if self.outline().contains(['?', '#']) {
+                return Err(
+                    "has a `?` or `#` before its `{?..}`, and so can never match".to_owned()
+                );
+            }
             for name in names.split(',') {
                 let name = self.new_name(name)?;
                 self.query.push(name);

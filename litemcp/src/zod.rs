@@ -51,8 +51,14 @@ pub mod kind {
         Number,
         /// Made by [`array`](super::array).
         Array,
-        /// A schema with no methods of its own.
-        Other,
+        /// Made by [`boolean`](super::boolean).
+        Boolean,
+        /// Made by [`enumeration`](super::enumeration).
+        Enumeration,
+        /// Made by [`record`](super::record).
+        Record,
+        /// Made by [`nullable`](super::nullable).
+        Nullable,
     }
 }
 
@@ -81,12 +87,12 @@ pub fn number() -> Zod<kind::Number> {
 }
 
 /// `true` or `false`.
-pub fn boolean() -> Zod<kind::Other> {
+pub fn boolean() -> Zod<kind::Boolean> {
     zod(json!({"type": "boolean"}))
 }
 
 /// One of the given strings.
-pub fn enumeration(values: impl IntoIterator<Item = impl Into<String>>) -> Zod<kind::Other> {
+pub fn enumeration(values: impl IntoIterator<Item = impl Into<String>>) -> Zod<kind::Enumeration> {
     let values: Vec<String> = values.into_iter().map(Into::into).collect();
     zod(json!({"type": "string", "enum": values}))
 }
@@ -97,12 +103,12 @@ pub fn array<K>(items: Zod<K>) -> Zod<kind::Array> {
 }
 
 /// An object with any keys, whose values all fit `values`.
-pub fn record<K>(values: Zod<K>) -> Zod<kind::Other> {
+pub fn record<K>(values: Zod<K>) -> Zod<kind::Record> {
     zod(json!({"type": "object"})).with("additionalProperties", values.document)
 }
 
 /// `null`, or what `inner` allows. It takes over the description and default of `inner`.
-pub fn nullable<K>(mut inner: Zod<K>) -> Zod<kind::Other> {
+pub fn nullable<K>(mut inner: Zod<K>) -> Zod<kind::Nullable> {
     let mut outer = zod(json!({}));
     for keyword in ["description", "default"] {
         let keywords = inner.document.as_object_mut();

@@ -32,7 +32,7 @@ fn test_embedded_resource() -> Content {
 #[tool]
 fn test_multiple_content_types() -> Vec<Content> {
     let data =
-        ResourceContents::text(r#"{"test":"data","value":123}"#).mime_type("application/json");
+        ResourceContents::text(r#"{"test":"data","value":123}"#).with_mime_type("application/json");
     let resource = Content::embedded("test://mixed-content-resource", data);
     vec!["Multiple content types test:".into(), test_image_content(), resource]
 }
@@ -89,7 +89,7 @@ fn test_prompt_with_image() -> Vec<Message> {
 }
 
 fn embedded_text(uri: &str, text: &str) -> Content {
-    Content::embedded(uri, ResourceContents::text(text).mime_type("text/plain"))
+    Content::embedded(uri, ResourceContents::text(text).with_mime_type("text/plain"))
 }
 
 #[expect(clippy::unnecessary_wraps, reason = "every completion has this signature")]

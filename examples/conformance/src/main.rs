@@ -27,7 +27,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         builder = builder.request_state_secrets([secret]);
     }
     if let Ok(issuer) = env::var("OAUTH_ISSUER") {
-        let oauth = OAuth::new(issuer, format!("http://{address}/mcp")).scopes(["profile:read"]);
+        let oauth =
+            OAuth::new(issuer, format!("http://{address}/mcp")).advertised_scopes(["profile:read"]);
         builder = builder.oauth(oauth).register(whoami());
     }
     if env::var_os("THROUGH_TOWER").is_some() {

@@ -124,7 +124,7 @@ fn note(id: u32, store: &Store) -> Result<String, ToolError> {
 fn summarize(topic: String, words: Option<u16>, store: &Store) -> Result<Vec<Message>, ToolError> {
     let mut messages = Vec::new();
     for Note { id, .. } in store.search(&topic, u32::MAX, 10)? {
-        let contents = ResourceContents::text(note(id, store)?).mime_type("text/markdown");
+        let contents = ResourceContents::text(note(id, store)?).with_mime_type("text/markdown");
         messages.push(Message::user(Content::embedded(uri(id), contents)));
     }
     let words = words.unwrap_or(100);

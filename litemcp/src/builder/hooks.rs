@@ -51,7 +51,8 @@ impl ServerBuilder {
 
     /// Adds a hook that can refuse any call before its arguments are read.
     ///
-    /// It runs before tools, resources and prompts, and before their completions and listings.
+    /// It runs before tools, resources and prompts, their completions, a template's `list`, and a
+    /// subscription to a resource. Only scopes hide a handler from lists.
     pub fn authorize(
         mut self,
         decide: impl Fn(&CallInfo<'_>) -> Result<(), ToolError> + Send + Sync + 'static,

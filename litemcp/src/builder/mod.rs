@@ -23,7 +23,7 @@ use crate::http::{self, Endpoint, Server};
 use crate::registry::{Catalog, Environment};
 use crate::schema::Schema;
 
-/// What the closure of [`ServerBuilder::tool`] returns.
+/// What a handler that can fail returns. The closure of [`ServerBuilder::tool`] gives a `Value`.
 ///
 /// ```
 /// use litemcp::prelude::*;
@@ -33,7 +33,7 @@ use crate::schema::Schema;
 ///     Ok(json!({"double": n.saturating_mul(2)}))
 /// }
 /// ```
-pub type ToolResult = Result<Value, ToolError>;
+pub type ToolResult<T = Value> = Result<T, ToolError>;
 
 /// Describes a server. Mistakes are collected, and all reported by [`build`](Self::build) or
 /// [`bind`](Self::bind).
@@ -134,7 +134,8 @@ impl ServerBuilder {
             addresses.map_err(|e| explain("that address (write it as host:port)".to_owned(), e))?;
         let addresses: Vec<_> = addresses.collect();
         let listener = TcpListener::bind(&*addresses);
-        Server::new(listener.map_err(|error| explain(format!("{addresses:?}"), error))?, endpoint)
+        let listed = || addresses.iter().map(ToString::to_string).collect::<Vec<_>>().join(" or ");
+        Server::new(listener.map_err(|error| explain(listed(), error))?, endpoint)
     }
 
     /// Makes a server to mount in another web framework.

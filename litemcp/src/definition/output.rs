@@ -86,12 +86,8 @@ outputs!(ToolOutput for Tool {
 });
 
 outputs!(ResourceOutput for Resource {
-    |text: String, &str, Cow<'_, str>| {
-        done(Payload::Resource(vec![ResourceContents::text(text)], Some("text/plain")))
-    };
-    |bytes: Vec<u8>, &[u8]| {
-        done(Payload::Resource(vec![ResourceContents::bytes(bytes)], Some("application/octet-stream")))
-    };
+    |text: String, &str, Cow<'_, str>| done(Payload::Resource(vec![ResourceContents::text(text)], None));
+    |bytes: Vec<u8>, &[u8]| done(Payload::Resource(vec![ResourceContents::bytes(bytes)], None));
     |value: Value| Output::json_resource(&value);
     |contents: ResourceContents| done(Payload::Resource(vec![contents], None));
     |parts: Vec<ResourceContents>| done(Payload::Resource(parts, None));

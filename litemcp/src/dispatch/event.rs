@@ -23,7 +23,7 @@ use crate::unwind::catch;
 ///     }
 /// });
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct CallEvent<'a> {
     /// The JSON-RPC method; empty if the message was not read that far.
@@ -46,8 +46,9 @@ pub struct CallEvent<'a> {
 /// use litemcp::prelude::*;
 ///
 /// let builder = ServerBuilder::new("demo", "1.0.0").on_call(|event| {
-///     println!("{} succeeded: {}", event.method, event.status == CallStatus::Ok);
+///     println!("{}: {}", event.method, event.status.as_str());
 /// });
+/// assert_eq!(CallStatus::InputRequired.as_str(), "input_required");
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -62,6 +63,19 @@ pub enum CallStatus {
     ProtocolError,
     /// `authenticate` refused the request, whose body was then not read.
     Unauthenticated,
+}
+
+impl CallStatus {
+    /// A label for logs and metrics, such as `protocol_error`.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::InputRequired => "input_required",
+            Self::Failed => "failed",
+            Self::ProtocolError => "protocol_error",
+            Self::Unauthenticated => "unauthenticated",
+        }
+    }
 }
 
 impl Dispatcher {

@@ -1,11 +1,14 @@
 //! Decides whether a caller may run a handler now.
 
+use std::ptr;
+
 use super::Dispatcher;
 use super::message::Call;
 use super::reply::Failure;
 use crate::context::Caller;
 use crate::protocol::Hints;
 use crate::registry::Entry;
+use crate::text::percent_decode;
 use crate::unwind::catch;
 
 /// A call that is about to run, for [`authorize`](crate::ServerBuilder::authorize).
@@ -21,7 +24,7 @@ use crate::unwind::catch;
 ///     Ok(())
 /// });
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct CallInfo<'a> {
     method: &'a str,
     name: &'a str,
@@ -56,6 +59,23 @@ impl Dispatcher {
     pub(super) fn charge(&self, call: &Call<'_>) -> Result<(), Failure> {
         let Some(limit) = &self.settings.rate_limit else { return Ok(()) };
         Ok(limit(call.sender, call.record.started)?)
+    }
+
+    /// A handler gets its variables decoded, so escapes must not lead round a narrower template.
+    pub(super) fn authorize_uri(
+        &self,
+        call: &Call<'_>,
+        uri: &str,
+        entry: &Entry,
+    ) -> Result<(), Failure> {
+        let decoded = percent_decode(uri).filter(|decoded| decoded != uri);
+        match decoded.and_then(|decoded| self.catalog.shelves().resolve(&decoded)) {
+            Some((other, _)) if !ptr::eq(entry, &raw const *other) => {
+                self.authorize(call, &other)?;
+            }
+            _ => {}
+        }
+        self.authorize(call, entry)
     }
 
     pub(super) fn authorize(&self, call: &Call<'_>, entry: &Entry) -> Result<(), Failure> {

@@ -42,7 +42,10 @@ impl Dispatcher {
         super::trace::found(call.record, &entry);
 
         self.charge(call)?;
-        self.authorize(call, &entry)?;
+        match kind {
+            Kind::Resource => self.authorize_uri(call, key, &entry)?,
+            Kind::Tool | Kind::Prompt => self.authorize(call, &entry)?,
+        }
         headers::check_mirrors(call, &entry, sent)?;
         if kind == Kind::Prompt {
             object_at(call.params, "arguments")?;

@@ -14,6 +14,8 @@ use crate::registry::{Change, Heard, Interest};
 use crate::sort::sorted;
 
 const MAX_URIS: usize = 1024;
+/// An open subscription keeps its request, which counts against `max_total_body_bytes`.
+const MAX_REQUEST_BYTES: usize = 256 << 10;
 const URIS: &str = "resourceSubscriptions";
 
 /// How soon a client that has left gives its thread back.
@@ -27,8 +29,12 @@ impl Dispatcher {
                 "listening needs a stream; send `Accept: text/event-stream`",
             )
         })?;
-        let (interest, granted) = self.read_interest(call)?;
+        if call.params.is_some_and(|params| params.source_len() > MAX_REQUEST_BYTES) {
+            let reason = format!("a request to listen can have at most {MAX_REQUEST_BYTES} bytes");
+            return Err(invalid_params(reason).into());
+        }
         self.charge(call)?;
+        let (interest, granted) = self.read_interest(call)?;
         let limit = self.settings.max_subscriptions;
         let subscription =
             self.catalog.listeners().subscribe(interest, call.sender.caller.clone(), limit);
@@ -93,6 +99,10 @@ impl Dispatcher {
             interest.uris = uris.ok_or_else(|| {
                 invalid_params(format!("`{URIS}` must be a list of at most {MAX_URIS} URIs"))
             })?;
+            interest.uris.retain(|uri| {
+                let resolved = self.catalog.shelves().resolve(uri);
+                resolved.is_none_or(|(entry, _)| self.authorize_uri(call, uri, &entry).is_ok())
+            });
             granted.member(URIS, &*interest.uris);
         }
         granted.close("},");

@@ -94,7 +94,9 @@ fn write_resource(
     let media_type = options.mime_type.as_deref().or(fallback_type);
     for part in &mut parts {
         call.record.name.as_deref().unwrap_or_default().clone_into(&mut part.uri);
-        part.mime_type = part.mime_type.take().or_else(|| media_type.map(str::to_owned));
+        let plain =
+            if part.as_text().is_some() { "text/plain" } else { "application/octet-stream" };
+        part.mime_type.get_or_insert_with(|| media_type.unwrap_or(plain).to_owned());
     }
     out.raw(r#""contents":"#).value(&parts).raw(",");
     // What depended on a user's answers is not what the next reader should get.

@@ -105,9 +105,11 @@ impl Dispatcher {
 /// The work may still be going on, so repeating it is safe only if doing it twice is.
 fn timed_out(entry: &Entry) -> ToolError {
     let (limit, repeatable) = (entry.timeout.unwrap_or_default(), entry.hints().is_idempotent());
+    let setting =
+        if entry.definition.options.timeout.is_some() { "timeout" } else { "tool_timeout" };
     let caution = if repeatable { "" } else { "; it may still take effect" };
     let message = format!(
-        "{:?} did not finish within its time limit of {limit:?}{caution}",
+        "{:?} did not finish within its time limit of {limit:?} (`{setting}`){caution}",
         entry.definition
     );
     ToolError::timeout(message).retryable(repeatable)

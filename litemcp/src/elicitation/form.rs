@@ -19,7 +19,7 @@ pub(super) struct Form {
 
 impl Form {
     pub(super) fn of<T: JsonSchema>() -> Result<Self, ToolError> {
-        let style = Style { plain_options: true, titles: true, ..Style::default() };
+        let style = Style { is_form: true, ..Style::default() };
         let document = from_schemars::<T>().document(Direction::Input, style);
         let unfit = |why: String| {
             ToolError::opaque(format!("`{}` cannot be a form: {why}", type_name::<T>()))
@@ -34,7 +34,7 @@ impl Form {
                 "`{name}` is not a string, number, boolean, enum or list of an enum"
             )));
         }
-        let validator = Validator::new(&document, false).map_err(|why| unfit(why.join("; ")))?;
+        let validator = Validator::new(&document, true).map_err(|why| unfit(why.join("; ")))?;
         Ok(Self { document, validator })
     }
 

@@ -32,7 +32,8 @@ pub enum ErrorCode {
     Forbidden,
     /// A fault in the server.
     Internal,
-    /// A failure that was given as plain text.
+    /// A failure that was given as plain text, or read with a code of a later release.
+    #[serde(other)]
     Unclassified,
 }
 

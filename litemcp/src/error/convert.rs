@@ -89,9 +89,12 @@ impl From<io::Error> for ToolError {
     fn from(error: io::Error) -> Self {
         use io::ErrorKind as Kind;
         let code = match error.kind() {
-            Kind::NotFound => ErrorCode::NotFound,
+            Kind::NotFound | Kind::NotADirectory => ErrorCode::NotFound,
+            Kind::IsADirectory | Kind::InvalidFilename | Kind::InvalidInput => {
+                ErrorCode::InvalidInput
+            }
             Kind::PermissionDenied => ErrorCode::Forbidden,
-            Kind::AlreadyExists => ErrorCode::Conflict,
+            Kind::AlreadyExists | Kind::DirectoryNotEmpty => ErrorCode::Conflict,
             Kind::TimedOut => ErrorCode::Timeout,
             Kind::ConnectionRefused | Kind::ConnectionReset | Kind::ConnectionAborted => {
                 ErrorCode::Upstream

@@ -197,9 +197,14 @@ impl<'de> Deserializer<'de> for Json<'de> {
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         _name: &'static str,
-        _fields: &'static [&'static str],
+        fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, ReadError> {
+        // Under an alias, a value would reach its field without the field's constraints.
+        if let Some(member) = self.undeclared_among(fields) {
+            let error: ReadError = de::Error::custom("this name is not in the schema");
+            return Err(error.within(member));
+        }
         match self.shape() {
             Shape::Object(entries) => visitor.visit_map(Members { entries, value: self }),
             _ => Err(mismatch(self, &visitor)),

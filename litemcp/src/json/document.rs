@@ -30,16 +30,31 @@ pub(super) struct Span {
 }
 
 /// A parsed JSON text that borrows from its source.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Document<'s> {
     pub(super) source: &'s str,
     pub(super) copied: String,
     pub(super) nodes: Vec<Node>,
     /// For each object that repeats a key, the index of the value under the repeat.
     pub(super) duplicates: Vec<u32>,
+    /// The indices, in order, of the members that a derived schema let pass without a look.
+    pub(super) undeclared: Vec<u32>,
 }
 
 impl Document<'_> {
+    /// `None` if its text is larger than 4 GiB.
+    pub(crate) fn into_owned(mut self) -> Option<Document<'static>> {
+        let shift = u32::try_from(self.copied.len()).ok()?;
+        self.copied.push_str(self.source);
+        for node in &mut self.nodes {
+            if let Node::Borrowed(Span { start, end }) = *node {
+                *node = Node::Copied(Span { end: end.checked_add(shift)?, start: start + shift });
+            }
+        }
+        let Self { copied, nodes, duplicates, undeclared, .. } = self;
+        Some(Document { source: "", copied, nodes, duplicates, undeclared })
+    }
+
     #[inline]
     pub(super) fn node(&self, index: u32) -> Node {
         self.nodes.get(index as usize).copied().unwrap_or(Node::Null)

@@ -61,7 +61,7 @@ struct Builder<'s> {
 impl<'s> Builder<'s> {
     fn new(source: &'s str, max_depth: usize) -> Self {
         let nodes = Vec::with_capacity((source.len() / 6).min(1 << 20));
-        let document = Document { source, copied: String::new(), nodes, duplicates: Vec::new() };
+        let document = Document { source, nodes, ..Document::default() };
         Self { document, depth_left: max_depth, too_deep: false }
     }
 

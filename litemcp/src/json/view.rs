@@ -32,6 +32,11 @@ impl Document<'_> {
     pub(crate) fn root(&self) -> Json<'_> {
         Json { document: self, index: 0 }
     }
+
+    /// `members` are places in `original`, of which this is a copy.
+    pub(crate) fn note_undeclared(&mut self, original: Json<'_>, members: &[Position]) {
+        self.undeclared = members.iter().map(|member| member.0 - original.index).collect();
+    }
 }
 
 impl<'a> Json<'a> {
@@ -53,6 +58,11 @@ impl<'a> Json<'a> {
     #[inline]
     pub(crate) fn position(self) -> Position {
         Position(self.index)
+    }
+
+    /// The length of the whole text that it is a part of.
+    pub(crate) fn source_len(self) -> usize {
+        self.document.source.len()
     }
 
     /// Another value of the same document.
@@ -113,6 +123,14 @@ impl<'a> Json<'a> {
     pub(crate) fn duplicates(self) -> impl Iterator<Item = Position> {
         let positions = self.document.duplicates.iter().copied().map(Position);
         positions.filter(move |&position| self.encloses(position))
+    }
+
+    /// A member of this object that its schema did not look at, though it has one of `names`.
+    #[inline]
+    pub(super) fn undeclared_among(self, names: &[&str]) -> Option<Self> {
+        let undeclared = Some(&self.document.undeclared).filter(|all| !all.is_empty())?;
+        let mut members = names.iter().filter_map(|name| self.get(name));
+        members.find(|member| undeclared.binary_search(&member.index).is_ok())
     }
 
     /// The JSON Pointer from this value to a value within it.

@@ -7,7 +7,7 @@
 //! use litemcp::{oauth::OAuth, prelude::*};
 //!
 //! let oauth = OAuth::new("https://login.example.com", "https://notes.example.com/mcp")
-//!     .scopes(["notes:read"]);
+//!     .advertised_scopes(["notes:read"]);
 //! let server = ServerBuilder::new("notes", "1.0.0").oauth(oauth).build()?;
 //! # Ok::<(), litemcp::error::BuildError>(())
 //! ```
@@ -51,7 +51,12 @@ impl OAuth {
     }
 
     /// The scopes that a client should ask for at first. It asks for more when a call needs them.
-    pub fn scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    ///
+    /// This demands nothing of a token; the `scopes` of each handler do that.
+    pub fn advertised_scopes(
+        mut self,
+        scopes: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
         self.scopes.extend(scopes.into_iter().map(Into::into));
         self
     }

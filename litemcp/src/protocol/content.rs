@@ -61,6 +61,14 @@ impl Content {
         }
     }
 
+    /// The link, if this is one.
+    pub fn as_link(&self) -> Option<&ResourceLink> {
+        match &self.0 {
+            Block::ResourceLink(link) => Some(link),
+            _ => None,
+        }
+    }
+
     /// Turns a link into text for the one revision that has no links.
     pub(crate) fn adapt_to(&mut self, revision: Revision) {
         if let (Block::ResourceLink(link), Revision::March2025) = (&self.0, revision) {
@@ -160,10 +168,10 @@ impl Message {
 /// ```
 /// use litemcp::prelude::*;
 ///
-/// let page = ResourceContents::text("# Hello").mime_type("text/markdown");
+/// let page = ResourceContents::text("# Hello").with_mime_type("text/markdown");
 /// assert_eq!(page.as_text(), Some("# Hello"));
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[must_use]
 pub struct ResourceContents {
@@ -179,18 +187,24 @@ pub struct ResourceContents {
 impl ResourceContents {
     /// Text.
     pub fn text(text: impl Into<String>) -> Self {
-        Self { text: Some(text.into()), ..Self::default() }
+        Self { uri: String::new(), mime_type: None, text: Some(text.into()), blob: None }
     }
 
     /// Binary data.
     pub fn bytes(bytes: impl AsRef<[u8]>) -> Self {
-        Self { blob: Some(base64::encode(bytes.as_ref())), ..Self::default() }
+        let blob = Some(base64::encode(bytes.as_ref()));
+        Self { uri: String::new(), mime_type: None, text: None, blob }
     }
 
     /// Its media type, in place of the one that the resource declares.
-    pub fn mime_type(mut self, mime_type: impl Into<String>) -> Self {
+    pub fn with_mime_type(mut self, mime_type: impl Into<String>) -> Self {
         self.mime_type = Some(mime_type.into());
         self
+    }
+
+    /// Its media type, which contents that were read always have.
+    pub fn mime_type(&self) -> Option<&str> {
+        self.mime_type.as_deref()
     }
 
     /// The text, unless the contents are binary.
@@ -209,7 +223,7 @@ impl ResourceContents {
 /// ```
 /// use litemcp::prelude::*;
 ///
-/// let link = Content::link(ResourceLink::new("notes://7", "Groceries").mime_type("text/markdown"));
+/// let link = Content::link(ResourceLink::new("notes://7", "Groceries").with_mime_type("text/markdown"));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -228,7 +242,7 @@ pub struct ResourceLink {
 }
 
 impl ResourceLink {
-    /// The resource at `uri`.
+    /// The resource at `uri`. Put names into that with [`percent_encode`](super::percent_encode).
     pub fn new(uri: impl Into<String>, name: impl Into<String>) -> Self {
         Self {
             uri: uri.into(),
@@ -241,26 +255,36 @@ impl ResourceLink {
     }
 
     /// A name for people.
-    pub fn title(mut self, title: impl Into<String>) -> Self {
+    pub fn with_title(mut self, title: impl Into<String>) -> Self {
         self.title = Some(title.into());
         self
     }
 
     /// What it holds.
-    pub fn description(mut self, description: impl Into<String>) -> Self {
+    pub fn with_description(mut self, description: impl Into<String>) -> Self {
         self.description = Some(description.into());
         self
     }
 
     /// Its media type.
-    pub fn mime_type(mut self, mime_type: impl Into<String>) -> Self {
+    pub fn with_mime_type(mut self, mime_type: impl Into<String>) -> Self {
         self.mime_type = Some(mime_type.into());
         self
     }
 
     /// Its size in bytes.
-    pub fn size(mut self, bytes: u64) -> Self {
+    pub fn with_size(mut self, bytes: u64) -> Self {
         self.size = Some(bytes);
         self
+    }
+
+    /// Where the resource is.
+    pub fn uri(&self) -> &str {
+        &self.uri
+    }
+
+    /// What it is called.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 }

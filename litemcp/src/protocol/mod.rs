@@ -4,11 +4,13 @@ mod content;
 mod listing;
 mod log;
 mod revision;
+mod uri;
 
 pub use content::{Content, Message, ResourceContents, ResourceLink, WithContent};
 pub use listing::{CacheScope, Hints, Icon};
 pub use log::LogLevel;
 pub use revision::{LATEST_VERSION, SUPPORTED_VERSIONS};
+pub use uri::percent_encode;
 
 pub(crate) use listing::{Cache, Icons};
 pub(crate) use revision::Revision;

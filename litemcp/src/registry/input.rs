@@ -28,7 +28,7 @@ impl Input {
             raw: options.raw_schemas,
             closed: !options.allow_unknown_arguments,
             plain_options: repair != Repair::Never,
-            titles: false,
+            is_form: false,
         };
         let (schema, document) = match &options.input {
             Some(schema) => schema.as_input(style, signature.parameters)?,

@@ -39,7 +39,7 @@ impl InputSchema {
         order: &[&str],
     ) -> Result<(Self, String), Vec<String>> {
         let document = schema.document(Direction::Input, style);
-        let validator = Validator::new(&document, !schema.is_derived())?;
+        let validator = Validator::new(&document, schema.is_derived())?;
         if document.at("type") != "object" {
             let problem = r#"the root must have `"type": "object"`, as MCP demands; make the value a property"#;
             return Err(vec![problem.to_owned()]);

@@ -15,6 +15,8 @@ pub(crate) const WRAPPER_KEY: &str = "result";
 pub(crate) struct OutputSchema {
     /// Whether results are sent under [`WRAPPER_KEY`].
     pub(crate) wraps: bool,
+    /// Whether the published document says what `error` holds, which a success must then respect.
+    claims_error: bool,
     /// For the result alone, so that a success cannot pass as an error.
     validator: Box<dyn Enforce>,
 }
@@ -23,16 +25,22 @@ impl OutputSchema {
     /// Also gives the document to publish.
     pub(super) fn new(schema: &Schema, style: Style) -> Result<(Self, String), Vec<String>> {
         let mut document = schema.document(Direction::Output, style);
-        let validator = Validator::new(&document, false)?;
+        let validator = Validator::new(&document, schema.is_derived())?;
         let wraps = document.at("type") != "object";
         if wraps {
             let wrapper = r#"{"type":"object","properties":{"result":null},"required":["result"]}"#;
             document = nest(document, wrapper, "/properties/result");
         }
-        Ok((Self { wraps, validator: Box::new(validator) }, spell(&admit_error(document))))
+        let claims_error = !wraps && is_plain_struct(&document);
+        let validator = Box::new(validator);
+        Ok((Self { wraps, claims_error, validator }, spell(&admit_error(document))))
     }
 
     pub(crate) fn check(&self, result: Json<'_>) -> Result<(), Vec<Issue>> {
+        if self.claims_error && result.get("error").is_some_and(|it| it.as_object().is_none()) {
+            let why = "is kept for the error object, unless the schema declares it".to_owned();
+            return Err(vec![Issue::new("/error".to_owned(), why)]);
+        }
         self.validator.check(result)
     }
 }

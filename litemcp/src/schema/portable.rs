@@ -16,11 +16,11 @@ pub(super) fn make_portable(document: &mut Value, style: Style) {
         if *schema == Value::Bool(true) {
             *schema = literal("{}");
         }
-        drop_null_from_options(schema, style.plain_options);
+        drop_null_from_options(schema, style);
         let Some(keywords) = schema.as_object_mut() else { return };
         keywords.retain(|keyword, value| match &**keyword {
             "$schema" => false,
-            "title" => style.titles,
+            "title" => style.is_form,
             "default" => !value.is_null(),
             _ => true,
         });
@@ -132,14 +132,16 @@ fn split_nullable(keywords: &mut Keywords) {
     keywords.set("anyOf", vec![inner.into(), literal(NULL)].into());
 }
 
-/// Publishes optional properties as their plain type: all of them, or those that go in a header.
-fn drop_null_from_options(schema: &mut Value, all: bool) {
+/// Publishes optional properties as their plain type, where the style or a header calls for it.
+fn drop_null_from_options(schema: &mut Value, style: Style) {
     let required: Vec<_> = traverse::required(schema).into_iter().map(str::to_owned).collect();
     let Some(Value::Object(properties)) = schema.get_mut("properties") else { return };
     for (name, property) in properties {
         let Some(keywords) = property.as_object_mut() else { continue };
+        // Beside a default, `null` says something that leaving it out does not.
+        let is_like_absent = style.plain_options && !keywords.has("default");
         if !required.contains(name)
-            && (all || keywords.has("x-mcp-header"))
+            && (is_like_absent || style.is_form || keywords.has("x-mcp-header"))
             && let Some(Value::Array(branches)) = keywords.find("anyOf")
             && let [Value::Object(plain), null] = &branches[..]
             && *null == literal(NULL)

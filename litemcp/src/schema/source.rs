@@ -56,8 +56,8 @@ pub(crate) struct Style {
     pub(crate) closed: bool,
     /// Publish an optional property as its plain type, without `null`.
     pub(crate) plain_options: bool,
-    /// Keep titles, which label the fields of a form.
-    pub(crate) titles: bool,
+    /// Keep titles, which label the fields, and allow no `null` at all.
+    pub(crate) is_form: bool,
 }
 
 impl Schema {
@@ -88,7 +88,6 @@ impl Schema {
         document.at("type") == "object" && (document.has("properties") || !is_map)
     }
 
-    /// Whether the Rust type fills in defaults itself, so that the validator must not.
     pub(crate) fn is_derived(&self) -> bool {
         !matches!(self.source, Source::Written(_))
     }

@@ -17,7 +17,9 @@ pub(crate) struct Validator {
     pub(super) rules: Vec<Rules>,
     /// Whether some subschema's verdict is needed twice, to find what it evaluated.
     pub(super) has_unevaluated: bool,
-    injects_defaults: bool,
+    /// Whether it is the schema of the Rust type that reads the value, and fills in its defaults.
+    is_derived: bool,
+    has_defaults: bool,
 }
 
 /// What may be done to a value that is invalid as sent.
@@ -32,14 +34,14 @@ pub(crate) enum Repair {
 
 impl Validator {
     /// Fails with one sentence for each keyword that cannot be enforced.
-    pub(crate) fn new(document: &Value, use_defaults: bool) -> Result<Self, Vec<String>> {
+    pub(crate) fn new(document: &Value, is_derived: bool) -> Result<Self, Vec<String>> {
         let Compiled { rules, places } = compile(document)?;
         let has_unevaluated = rules.iter().any(|rules| {
             rules.array.as_ref().is_some_and(|array| array.unevaluated.is_some())
                 || rules.object.as_ref().is_some_and(|object| object.unevaluated.is_some())
         });
-        let injects_defaults = use_defaults && rules.iter().any(|rules| rules.default.is_some());
-        let validator = Self { rules, has_unevaluated, injects_defaults };
+        let has_defaults = rules.iter().any(|rules| rules.default.is_some());
+        let validator = Self { rules, has_unevaluated, is_derived, has_defaults };
         let problems: Vec<_> = (places.iter().enumerate())
             .filter_map(|(id, place)| {
                 let why = validator.fault_of_default(id)?;
@@ -56,8 +58,42 @@ impl Validator {
         }
     }
 
-    fn rewrite(&self, json: Json<'_>, rewrite: Rewrite) -> Option<Document<'static>> {
-        Document::from_value(&rewrite.apply(self, ROOT, json)).ok()
+    pub(super) fn default_of(&self, id: RuleId) -> Option<&Value> {
+        let parts = self.closure(&[id], |rules, next| next.extend(&rules.all_of));
+        parts.into_iter().find_map(|id| self.rules[id].default.as_deref())
+    }
+
+    /// A default can break a rule about its siblings, and is then left out.
+    fn fill_defaults(&self, valid: Json<'_>) -> Option<Document<'static>> {
+        let fill = |except: &[RuleId]| {
+            let filled = Rewrite::FillDefaults { except }.apply(self, ROOT, valid);
+            filled.filter(|filled| self.check(filled.root()).is_ok())
+        };
+        fill(&[]).or_else(|| {
+            let mut left_out: Vec<_> =
+                (0..self.rules.len()).filter(|&id| self.default_of(id).is_some()).collect();
+            let mut best = None;
+            for _ in 0..left_out.len() {
+                let tried = left_out.remove(0);
+                match fill(&left_out) {
+                    Some(filled) => best = Some(filled),
+                    None => left_out.push(tried),
+                }
+            }
+            best
+        })
+    }
+
+    /// Gives the verdict at once, and goes back for the reasons only if it is "no". `Ok` says
+    /// whether a member may have passed without a look.
+    fn judge(&self, json: Json<'_>) -> Result<bool, Vec<Issue>> {
+        check_keys(json)?;
+        let mut walk = Walk::new(self);
+        if walk.passes(ROOT, json) {
+            Ok(walk.skipped_a_member)
+        } else {
+            Err(walk.issues(ROOT, json))
+        }
     }
 
     /// The types that the root's property `name` can have.
@@ -118,11 +154,8 @@ pub(crate) trait Enforce: std::fmt::Debug + Send + Sync {
 }
 
 impl Enforce for Validator {
-    /// Gives the verdict at once, and goes back for the reasons only if it is "no".
     fn check(&self, json: Json<'_>) -> Result<(), Vec<Issue>> {
-        check_keys(json)?;
-        let mut walk = Walk::new(self);
-        if walk.passes(ROOT, json) { Ok(()) } else { Err(walk.issues(ROOT, json)) }
+        self.judge(json).map(drop)
     }
 
     fn admit(
@@ -130,22 +163,23 @@ impl Enforce for Validator {
         sent: Json<'_>,
         repair: Repair,
     ) -> Result<Option<Document<'static>>, Vec<Issue>> {
-        let mut replacement = None;
-        if let Err(issues) = self.check(sent) {
-            if repair == Repair::Never || sent.duplicates().next().is_some() {
+        let (skipped_a_member, mended) = match self.judge(sent) {
+            Ok(skipped) => (skipped, None),
+            Err(issues) if repair == Repair::Never || sent.duplicates().next().is_some() => {
                 return Err(issues);
             }
-            let mended = self.rewrite(sent, Rewrite::Mend(repair)).ok_or(issues)?;
-            self.check(mended.root())?;
-            replacement = Some(mended);
-        }
-        if self.injects_defaults {
-            let valid = replacement.as_ref().map_or(sent, Document::root);
-            // A default can break a rule about its siblings; what was valid must stay so.
-            let filled = self.rewrite(valid, Rewrite::FillDefaults);
-            replacement = filled.filter(|filled| self.check(filled.root()).is_ok()).or(replacement);
-        }
-        Ok(replacement)
+            Err(issues) => {
+                let mended = Rewrite::Mend(repair).apply(self, ROOT, sent).ok_or(issues)?;
+                (self.judge(mended.root())?, Some(mended))
+            }
+        };
+        let valid = mended.as_ref().map_or(sent, Document::root);
+        let copy = match self.is_derived {
+            true if skipped_a_member => Rewrite::NoteUndeclared.apply(self, ROOT, valid),
+            false if self.has_defaults => self.fill_defaults(valid),
+            _ => None,
+        };
+        Ok(copy.or(mended))
     }
 }
 

@@ -57,6 +57,8 @@ fn a_cause_that_may_hold_a_secret_stays_on_the_server() {
         (Err::<(), _>(secret()).or_upstream("search failed").unwrap_err(), "upstream"),
         (Err::<(), _>("secret").or_internal("search failed").unwrap_err(), "internal"),
         (secret().into(), "not_found"),
+        (io::Error::new(io::ErrorKind::NotADirectory, "secret").into(), "not_found"),
+        (io::Error::new(io::ErrorKind::IsADirectory, "secret").into(), "invalid_input"),
         (Box::<dyn Error>::from("secret").into(), "internal"),
         (Box::<dyn Error + Send + Sync>::from("secret").into(), "internal"),
         (serde_json::from_str::<u8>("\"secret\"").unwrap_err().into(), "internal"),

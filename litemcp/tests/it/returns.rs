@@ -60,7 +60,7 @@ returning! { resource:
     bytes(uri = "r://bytes") -> Vec<u8> = vec![1, 2, 3];
     data(uri = "r://data") -> Sum = SUM;
     typed(uri = "r://typed", mime_type = "text/csv") -> String = "a,b".to_owned();
-    own_type(uri = "r://own", mime_type = "text/csv") -> ResourceContents = ResourceContents::text("{}").mime_type("application/json");
+    own_type(uri = "r://own", mime_type = "text/csv") -> ResourceContents = ResourceContents::text("{}").with_mime_type("application/json");
 }
 
 returning! { prompt:
@@ -193,4 +193,23 @@ fn binary_contents_are_the_base64_of_the_reference_crate() {
         let decoded = serde_json::from_value::<ResourceContents>(altered).unwrap().to_bytes();
         assert_eq!(decoded, base64::prelude::BASE64_STANDARD.decode(&blob).ok());
     }
+}
+
+#[test]
+fn a_link_to_any_name_reads_that_name_with_a_media_type() {
+    let read = |variables: Value, _: &CallContext| {
+        let name = variables["name"].as_str().unwrap_or_default();
+        Ok(vec![ResourceContents::text(name), ResourceContents::bytes(name)])
+    };
+    let name = "a%20b/é #1?.txt";
+    let link = ResourceLink::new(format!("f://{}", litemcp::protocol::percent_encode(name)), name);
+    let point = Tool::new("point", "", move |(), _| Ok(Content::link(link.clone())));
+    let client = client(builder().register(point).register(Resource::new("f://{name}", "f", read)));
+
+    let blocks = client.call_for_content("point", ()).unwrap();
+    let link = blocks[0].as_link().unwrap();
+    let contents = client.read(link.uri()).unwrap();
+    assert_eq!((link.name(), contents[0].as_text()), (name, Some(name)));
+    let types: Vec<_> = contents.iter().filter_map(ResourceContents::mime_type).collect();
+    assert_eq!(types, ["text/plain", "application/octet-stream"]);
 }

@@ -189,7 +189,7 @@ fn a_default_must_fit_its_own_schema() {
 #[test]
 fn each_mistake_in_a_definition_has_its_sentence() {
     let header = |schema| from_json_schema(json!({"type": "object", "properties": {"a": schema}}));
-    let cases: [(Definition, _); 12] = [
+    let cases: [(Definition, _); 13] = [
         (
             tool().input(zod::string()).into(),
             r#"in its input schema, the root must have `"type": "object"`"#,
@@ -212,6 +212,7 @@ fn each_mistake_in_a_definition_has_its_sentence() {
         ),
         (resource("notes").into(), "the URI must start with a scheme"),
         (resource("r://{a").into(), "the URI has a `{` that is not closed"),
+        (resource("r://a?b=1{?c}").into(), "the URI has a `?` or `#` before its `{?..}`"),
         (resource("r://a").list(|_| Ok(Vec::new())).into(), "only a template can `list` resources"),
         (
             resource("r://{a}").complete("b", |_, _| Ok(Vec::new())).into(),
@@ -263,7 +264,7 @@ fn an_address_that_cannot_be_used_is_explained() {
     let taken = echo().bind("127.0.0.1:0").unwrap();
     assert_says(
         echo().bind(taken.local_addr()).unwrap_err(),
-        &format!("cannot listen on [{}]", taken.local_addr()),
+        &format!("cannot listen on {}", taken.local_addr()),
     );
     assert_says(echo().bind("8080").unwrap_err(), "write it as host:port");
 }

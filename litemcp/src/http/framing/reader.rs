@@ -47,8 +47,7 @@ impl Reader {
     #[inline(never)]
     fn room(&mut self) -> &mut [u8] {
         if self.start == self.end || self.end == self.buffer.len() {
-            self.buffer.copy_within(self.start..self.end, 0);
-            (self.start, self.end) = (0, self.end - self.start);
+            self.move_to_front();
         }
         if self.end == self.buffer.len() {
             let len = (self.end + self.end / 2).max(FIRST_BUFFER_BYTES);
@@ -63,9 +62,19 @@ impl Reader {
     }
 
     /// Gives back the memory of a large request.
+    ///
+    /// It shrinks in place: once a large block has been freed, glibc keeps that much in each arena.
     pub(crate) fn shrink(&mut self) {
-        let buffer = self.unread().to_vec();
-        *self = Self { end: buffer.len(), buffer, ..Self::default() };
+        self.move_to_front();
+        self.buffer.truncate(self.end);
+        self.buffer.shrink_to(1);
+        self.dechunked.clear();
+        self.dechunked.shrink_to(1);
+    }
+
+    fn move_to_front(&mut self) {
+        self.buffer.copy_within(self.start..self.end, 0);
+        (self.start, self.end) = (0, self.end - self.start);
     }
 
     pub(crate) fn read_head(
@@ -131,6 +140,13 @@ impl Reader {
             }
             self.fill(|buffer| source.read_more(buffer))?;
         }
+    }
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        self.start = self.end;
+        self.shrink();
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::linger;
-use super::links::Link;
+use super::links::{Link, all_busy};
 use super::source::{NoInput, SocketSource};
 use super::wire::SocketWire;
 use crate::http::budget::Allowance;
@@ -83,15 +83,16 @@ impl Connection<'_> {
     }
 
     fn wait_for_request(&mut self) -> Result<(), NoInput> {
-        let mut patience = self.limits.idle_timeout;
+        let (since, mut patience) = (Instant::now(), Some(self.limits.idle_timeout));
         while !self.reader.has_request() {
+            // Empty lines are no request, and so do not restart the clock.
+            let left = patience.take();
+            let left =
+                left.unwrap_or_else(|| self.limits.idle_timeout.saturating_sub(since.elapsed()));
             let holds_much = self.reader.capacity() + self.out.capacity() > SMALL_BUFFERS;
-            let wait = if holds_much { patience.min(LARGE_BUFFER_LIFETIME) } else { patience };
+            let wait = if holds_much { left.min(LARGE_BUFFER_LIFETIME) } else { left };
             match self.reader.fill(|buffer| self.source.read_first(buffer, wait)) {
-                Err(NoInput::TimedOut) if holds_much => {
-                    patience -= wait;
-                    self.shrink();
-                }
+                Err(NoInput::TimedOut) if holds_much => self.shrink(),
                 result => result?,
             }
         }
@@ -104,6 +105,9 @@ impl Connection<'_> {
     }
 
     fn serve_request(&mut self) -> Result<Next, Response> {
+        if !self.link.keeps_place(self.limits.max_connections) {
+            return Err(all_busy(self.limits.max_connections));
+        }
         let (mut head, framing) = self.reader.read_head(&mut self.source, self.limits)?;
         head.peer = Some(self.peer);
         let omits_body = head.method() == "HEAD";

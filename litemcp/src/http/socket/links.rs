@@ -6,10 +6,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
 
+use crate::http::response::Response;
 use crate::sync::{lock, wait_while};
 
 /// Any lower state is the time since which the connection has been idle.
-const BUSY: u64 = u64::MAX - 1;
+const BUSY: u64 = u64::MAX - 2;
+/// It was closed just as a request arrived, and has a place again until that is answered.
+const FINISHING: u64 = u64::MAX - 1;
+/// It no longer counts against the limit.
 const CLOSING: u64 = u64::MAX;
 
 pub(super) struct Links {
@@ -45,9 +49,7 @@ impl Links {
         limit: usize,
     ) -> Option<Arc<Link>> {
         let mut open = lock(&self.open);
-        let is_full = open.0.len() >= limit
-            && open.0.iter().filter(|link| link.state.load(SeqCst) != CLOSING).count() >= limit;
-        if is_full && !open.close_longest_idle() {
+        if !open.find_place(limit) {
             return None;
         }
         let link = Arc::new(Link { stream, state: self.clock().into(), links: Arc::clone(self) });
@@ -83,7 +85,17 @@ impl Links {
     }
 }
 
+pub(super) fn all_busy(limit: usize) -> Response {
+    Response::busy(format!("all {limit} connections are busy (`max_connections`)"))
+}
+
 impl Open {
+    fn find_place(&self, limit: usize) -> bool {
+        self.0.len() < limit
+            || self.0.iter().filter(|link| link.state.load(SeqCst) != CLOSING).count() < limit
+            || self.close_longest_idle()
+    }
+
     fn close_longest_idle(&self) -> bool {
         loop {
             let states = self.0.iter().map(|link| (link.state.load(SeqCst), link));
@@ -116,9 +128,18 @@ impl Link {
         self.state.fetch_max(BUSY, SeqCst);
     }
 
+    /// Whether it may serve the request that has arrived. One that was closed needs a place again.
+    pub(super) fn keeps_place(&self, limit: usize) -> bool {
+        if self.state.load(SeqCst) != CLOSING {
+            return true;
+        }
+        let open = lock(&self.links.open);
+        open.find_place(limit).then(|| self.state.store(FINISHING, SeqCst)).is_some()
+    }
+
     /// Whether the server has stopped reading from it.
     pub(super) fn is_closing(&self) -> bool {
-        self.state.load(SeqCst) == CLOSING
+        self.state.load(SeqCst) >= FINISHING
     }
 
     pub(super) fn may_continue(&self) -> bool {

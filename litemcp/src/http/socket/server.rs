@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
-use super::links::Links;
+use super::links::{Links, all_busy};
 use super::{connection, linger};
 use crate::http::Endpoint;
 use crate::http::framing::{BodyEnd, write_head};
@@ -132,10 +132,7 @@ impl Server {
         let (links, stream) = (&self.handle.links, Arc::new(stream));
         let limit = self.endpoint.settings.limits.max_connections;
         let Some(link) = links.admit(Arc::clone(&stream), limit) else {
-            return turn_away(
-                stream,
-                format!("all {limit} connections are busy (`max_connections`)"),
-            );
+            return turn_away(stream, all_busy(limit));
         };
         let (endpoint, own_link) = (Arc::clone(&self.endpoint), Arc::clone(&link));
         let job: Job = Box::new(move || connection::serve(&endpoint, &own_link, peer));
@@ -144,14 +141,13 @@ impl Server {
         link.set_busy();
         if !links.make_room(SHORTAGE_PAUSE) || workers::run_within(job, SHORTAGE_PAUSE).is_err() {
             link.leave();
-            turn_away(stream, "the server is out of threads".to_owned());
+            turn_away(stream, Response::busy("the server is out of threads"));
         }
     }
 }
 
 /// This runs on the accepting thread. A new socket's buffer is empty, so the write cannot block.
-fn turn_away(stream: Arc<TcpStream>, reason: String) {
-    let Response { head, body } = Response::busy(reason);
+fn turn_away(stream: Arc<TcpStream>, Response { head, body }: Response) {
     let head = write_head(&head, BodyEnd::Length(body.len()), Some("close"));
     if (&*stream).write_all(&[head, body].concat()).is_ok() {
         linger::close(stream);

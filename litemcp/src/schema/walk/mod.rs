@@ -50,11 +50,14 @@ pub(super) struct Walk<'v> {
     explaining: bool,
     faults: Vec<Fault>,
     verdicts: BTreeMap<(Position, RuleId), Verdict>,
+    /// Whether some subschema had no rule for some member of an object.
+    pub(super) skipped_a_member: bool,
 }
 
 impl<'v> Walk<'v> {
     pub(super) fn new(validator: &'v Validator) -> Self {
-        Self { validator, explaining: false, faults: Vec::new(), verdicts: BTreeMap::new() }
+        let (faults, verdicts) = (Vec::new(), BTreeMap::new());
+        Self { validator, explaining: false, faults, verdicts, skipped_a_member: false }
     }
 
     pub(super) fn passes(&mut self, id: RuleId, json: Json<'_>) -> bool {

@@ -32,8 +32,10 @@ impl Walk<'_> {
                     self.check(*rule, value)?;
                 }
             }
-            if !known && let Some(rest) = rules.additional {
-                self.check_other_member(rest, &[id], json, (name, value))?;
+            match rules.additional {
+                _ if known => {}
+                Some(rest) => self.check_other_member(rest, &[id], json, (name, value))?,
+                None => self.skipped_a_member = true,
             }
         }
         // No key is repeated, so counting is enough.

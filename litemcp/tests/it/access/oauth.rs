@@ -77,7 +77,7 @@ impl Issuer {
             ]))
         };
         let oauth = OAuth::new(&self.url, RESOURCE)
-            .scopes(["read"])
+            .advertised_scopes(["read"])
             .min_refresh_interval(min_refresh_interval);
         Running::new(builder().register(Tool::new("claims", "", claims)).oauth(oauth))
     }

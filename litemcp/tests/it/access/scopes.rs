@@ -80,3 +80,15 @@ fn changes_to_what_is_hidden_are_not_announced() {
     server.catalog.remove_tool("echo");
     assert_says(stream.event(), "notifications/tools/list_changed");
 }
+
+#[test]
+fn escapes_do_not_lead_round_a_template_with_scopes() {
+    let show = |variables: Value, _: &CallContext| Ok(variables);
+    let private = Resource::new("f://private/{name}", "private", show).scopes(SCOPES);
+    let any = Resource::new("f://{+path}", "any", show);
+    let client = client(by_token(echo()).register(private).register(any));
+    for uri in ["f://private/a", "f://%70rivate/a", "f://private%2Fa"] {
+        assert_eq!(client.read(uri).unwrap_err().code(), ErrorCode::Forbidden, "{uri}");
+    }
+    assert_eq!(client.read("f://%70ublic").unwrap()[0].as_text(), Some(r#"{"path":"public"}"#));
+}

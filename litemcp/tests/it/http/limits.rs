@@ -1,11 +1,11 @@
 //! Each limit refuses with its cause and its setting, and the server carries on.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
 use litemcp::prelude::*;
 
-use crate::support::{Gate, Running, call, echo, eventually, post_with};
+use crate::support::{Connection, Gate, Running, call, echo, eventually, post_with};
 
 const SHORT: Duration = Duration::from_millis(150);
 
@@ -152,4 +152,31 @@ fn only_when_all_are_busy_is_a_connection_turned_away() {
     gate.open();
     assert_eq!(busy.map(|mut connection| connection.response().status), [200, 200]);
     eventually(|| server.post(&[], of_size(0)).status == 200);
+}
+
+#[test]
+fn a_burst_of_connections_runs_no_more_handlers_than_the_limit() {
+    let gate = Gate::default();
+    let server = Running::new(echo().register(gate.tool()).max_connections(2));
+    let request = post_with(&[], call("wait", json!({})));
+    let burst: Vec<_> = std::iter::repeat_with(|| server.connect())
+        // It may have lost its place already.
+        .inspect(|connection| drop(connection.stream().write_all(request.as_bytes())))
+        .take(100)
+        .collect();
+    eventually(|| {
+        let is_waiting = |connection: &&Connection| {
+            connection.stream().set_nonblocking(true).unwrap();
+            connection.stream().peek(&mut [0]).is_err_and(|e| e.kind() == ErrorKind::WouldBlock)
+        };
+        burst.iter().filter(is_waiting).count() <= 2
+    });
+    gate.open();
+}
+
+#[test]
+fn empty_lines_do_not_keep_a_connection_open() {
+    let server = Running::new(echo().idle_timeout(SHORT));
+    let connection = server.connect();
+    eventually(|| connection.stream().write_all(b"\r\n").is_err());
 }

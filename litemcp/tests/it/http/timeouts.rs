@@ -19,8 +19,7 @@ fn a_stuck_tool_is_answered_for_and_reported_once() {
         Running::new(events.watch(builder().register(gate.tool()).tool_timeout(LIMIT)));
     let mut connection = server.connect();
     let reply = connection.post(call("wait", json!({}))).json();
-    let message =
-        "tool `wait` did not finish within its time limit of 50ms; it may still take effect";
+    let message = "tool `wait` did not finish within its time limit of 50ms (`tool_timeout`); it may still take effect";
     assert_eq!(
         *failure(&reply),
         json!({"code": "timeout", "message": message, "retryable": false})

@@ -109,3 +109,27 @@ fn listeners_are_limited_and_one_that_leaves_makes_room() {
     eventually(|| second().header("content-type") == Some("text/event-stream"));
     server.post(&[], listening(&json!({}))).assert_refusal(400, "listening needs a stream");
 }
+
+#[test]
+fn a_resource_that_authorize_refuses_cannot_be_listened_to() {
+    let secret = Resource::new("r://secret", "secret", |(), _| Ok(""));
+    let server = Running::new(notes().register(secret).authorize(|call| {
+        if call.name() == "secret" { Err(ToolError::forbidden("no")) } else { Ok(()) }
+    }));
+    let filter = json!({"resourceSubscriptions": ["r://secret", "r://1"]});
+    let mut stream = server.connect().open_stream(listening(&filter));
+    assert_eq!(
+        stream.event()["params"]["notifications"],
+        json!({"resourceSubscriptions": ["r://1"]})
+    );
+    server.catalog.resource_changed("r://secret");
+    server.catalog.resource_changed("r://1");
+    assert_eq!(stream.event()["params"]["uri"], "r://1");
+}
+
+#[test]
+fn a_subscription_cannot_hold_a_large_body() {
+    let padded = format!("{}{}", listening(&json!({})), " ".repeat(256 << 10));
+    let accept = "Accept: application/json, text/event-stream";
+    assert_says(Running::new(notes()).post(&[accept], padded).json(), "at most 262144 bytes");
+}

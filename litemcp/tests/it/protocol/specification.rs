@@ -8,7 +8,8 @@ use crate::support::{LATEST, Running, echo, latest, post_with, read_json, reques
 fn everything() -> ServerBuilder {
     let icon = || Icon::new("https://example.com/a.png").size("any").light_theme();
     let blocks = || {
-        let link = ResourceLink::new("r://a", "a").title("A").description("The a.").size(1);
+        let link =
+            ResourceLink::new("r://a", "a").with_title("A").with_description("The a.").with_size(1);
         let embedded = Content::embedded("r://a", ResourceContents::bytes([1]));
         [
             "text".into(),

@@ -72,3 +72,22 @@ fn an_option_is_published_as_its_plain_type() {
         json!({"type": "string"})
     );
 }
+
+#[test]
+fn null_is_kept_where_it_differs_from_the_default() {
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Query {
+        #[serde(default = "ten")]
+        limit: Option<u8>,
+    }
+    #[expect(clippy::unnecessary_wraps)]
+    fn ten() -> Option<u8> {
+        Some(10)
+    }
+    let limit = |query: Query| Ok(json!([query.limit]));
+    let server = builder().lenient().tool_typed("limit", "", from_schemars::<Query>(), limit);
+    let client = Client::new(server.build().unwrap());
+    let seen = [json!({}), json!({"limit": null}), json!({"limit": "3"})]
+        .map(|arguments| client.call::<(Option<u8>,)>("limit", arguments).unwrap().0);
+    assert_eq!(seen, [Some(10), None, Some(3)]);
+}

@@ -1,5 +1,6 @@
 //! What is published is exactly what is enforced.
 
+mod aliases;
 mod cost;
 mod derived;
 mod differential;

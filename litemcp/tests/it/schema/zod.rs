@@ -99,3 +99,24 @@ fn a_hand_written_document_is_published_untouched_and_enforced() {
         assert!(admitted(&client, &refused).is_err(), "{refused}");
     }
 }
+
+#[test]
+fn a_default_that_would_break_the_value_is_left_out_alone() {
+    let schema = json!({
+        "type": "object",
+        "properties": {"first": {"default": 1}, "name": {"default": "x"}, "rest": {"default": 2}},
+        "oneOf": [{"required": ["id"]}, {"required": ["name"]}],
+    });
+    let client = guarded(builder(), from_json_schema(schema));
+    assert_eq!(admitted(&client, &json!({"id": 0})), Ok(json!({"id": 0, "first": 1, "rest": 2})));
+}
+
+#[test]
+fn a_success_cannot_break_what_is_published_about_the_error() {
+    let give = |output: zod::Zod<zod::kind::Object>| {
+        let tool = Tool::new("give", "", |(), _| Ok(json!({"error": "none"}))).output(output);
+        client(builder().register(tool)).call::<Value>("give", ()).map_err(|error| error.code())
+    };
+    assert_eq!(give(zod::object()), Err(ErrorCode::Internal));
+    assert_eq!(give(zod::object().field("error", zod::string())), Ok(json!({"error": "none"})));
+}
