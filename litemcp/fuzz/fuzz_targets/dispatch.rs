@@ -18,7 +18,11 @@ enum Node {
 
 /// Returns its arguments.
 #[tool]
-fn echo(node: Option<Node>, pair: Option<(u8, bool)>, any: Option<Value>) -> (Option<Node>, Option<(u8, bool)>, bool) {
+fn echo(
+    node: Option<Node>,
+    pair: Option<(u8, bool)>,
+    any: Option<Value>,
+) -> (Option<Node>, Option<(u8, bool)>, bool) {
     (node, pair, any.is_some())
 }
 
@@ -37,15 +41,20 @@ fn file(id: u16, path: String, line: Option<u8>) -> String {
     format!("{id} {path} {line:?}")
 }
 
-static SERVERS: LazyLock<[ServerCore; 2]> =
-    LazyLock::new(|| [ServerBuilder::auto(), ServerBuilder::auto().lenient()].map(|builder| builder.page_size(1).build().unwrap()));
+static SERVERS: LazyLock<[ServerCore; 2]> = LazyLock::new(|| {
+    [ServerBuilder::auto(), ServerBuilder::auto().lenient()]
+        .map(|builder| builder.page_size(1).build().unwrap())
+});
 
 libfuzzer_sys::fuzz_target!(|message: &[u8]| {
     for reply in SERVERS.iter().filter_map(|server| server.dispatch(message)) {
         let mut parser = serde_json::Deserializer::from_slice(&reply);
         parser.disable_recursion_limit();
         let reply = Value::deserialize(&mut parser).unwrap();
-        assert!(reply["jsonrpc"] == "2.0" && reply["result"].is_object() != reply["error"].is_object(), "{reply}");
+        assert!(
+            reply["jsonrpc"] == "2.0" && reply["result"].is_object() != reply["error"].is_object(),
+            "{reply}"
+        );
         assert_ne!(reply["result"]["structuredContent"]["error"]["code"], "internal", "{reply}");
         assert_ne!(reply["error"]["data"]["error"]["code"], "internal", "{reply}");
     }

@@ -9,13 +9,17 @@ use litemcp::testing::Client;
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let Ok((schema, value)) = serde_json::from_str::<(Value, Value)>(input) else { return };
-    let give = Tool::new("give", "", |args: Value, _| Ok(args["value"].clone())).output(from_json_schema(schema.clone()));
+    let give = Tool::new("give", "", |args: Value, _| Ok(args["value"].clone()))
+        .output(from_json_schema(schema.clone()));
     let Ok(server) = ServerBuilder::new("fuzz", "0").register(give).build() else { return };
     let verdict = Client::new(server).call::<Value>("give", json!({"value": value}));
 
     // As an input, it also goes through repairs and defaults.
     let input_schema = from_json_schema(json!({"type": "object", "properties": {"value": schema}}));
-    let lenient = ServerBuilder::new("fuzz", "0").lenient().tool_typed("take", "", input_schema, |()| Ok(json!({})));
+    let lenient =
+        ServerBuilder::new("fuzz", "0")
+            .lenient()
+            .tool_typed("take", "", input_schema, |()| Ok(json!({})));
     if let Ok(server) = lenient.build() {
         let _ = Client::new(server).call::<Value>("take", json!({"value": value}));
     }

@@ -1,7 +1,7 @@
 //! A million good calls among idle, dripping, oversized, panicking and stuck ones, on loopback.
 //!
 //! It fails unless every good call gets its own answer, the server stays under 1 GiB, and its
-//! threads and memory return to their idle level. It needs Linux and `ulimit -n 16384`.
+//! threads and heap return to their idle level. It needs Linux and `ulimit -n 16384`.
 
 mod peers;
 #[path = "../../process.rs"]
@@ -17,21 +17,24 @@ use crate::process::Process;
 
 const GOOD_CLIENTS: u64 = 16;
 const CALLS_EACH: u64 = 62_500;
-const MEMORY_CAP_KIB: u64 = 1 << 20;
-/// What the allocator and the cache of thread stacks may keep for reuse.
-const MEMORY_SLACK_KIB: u64 = 16 << 10;
+const MEMORY_CAP: usize = 1 << 30;
+/// Room for the lists of connections and jobs, which keep the capacity that they once needed.
+const HEAP_SLACK: u64 = 64 << 10;
 
 fn main() {
     if let Some(address) = env::args().nth(1) {
-        return server::serve(&address);
+        return server::serve(&address, MEMORY_CAP);
     }
     let server = Process::start(|address| {
         let mut command = Command::new(env::current_exe().unwrap());
         command.arg(address);
         command
     });
-    let level = || (server.status("Threads"), server.status("VmRSS"));
-    thread::sleep(Duration::from_secs(2));
+    // Asking for the heap takes a thread, which ends after a second.
+    let level = || {
+        thread::sleep(Duration::from_secs(2));
+        (server.status("Threads"), server.status("VmRSS"), peers::heap_bytes(server.address))
+    };
     let (idle, started) = (level(), Instant::now());
 
     let (address, is_over) = (server.address, AtomicBool::new(false));
@@ -54,8 +57,7 @@ fn main() {
             })
             .collect();
         while !good.iter().all(thread::ScopedJoinHandle::is_finished) {
-            is_over.fetch_or(server.status("VmHWM") > MEMORY_CAP_KIB, Relaxed);
-            most_threads = most_threads.max(level().0);
+            most_threads = most_threads.max(server.status("Threads"));
             thread::sleep(Duration::from_millis(50));
         }
         is_over.store(true, Relaxed);
@@ -67,15 +69,12 @@ fn main() {
     });
 
     let peak = server.status("VmHWM");
-    let is_idle = |(threads, memory)| threads <= idle.0 && memory <= idle.1 + MEMORY_SLACK_KIB;
-    let waiting = Instant::now();
-    while !is_idle(level()) && waiting.elapsed() < Duration::from_secs(30) {
-        thread::sleep(Duration::from_millis(200));
+    let is_idle = |(threads, _, heap)| threads <= idle.0 && heap <= idle.2 + HEAP_SLACK;
+    let mut after = level();
+    for _ in 0..15 {
+        after = if is_idle(after) { break } else { level() };
     }
-    println!(
-        "threads and KiB: {idle:?} before, {:?} at most, {:?} after",
-        (most_threads, peak),
-        level()
-    );
-    assert!(peak <= MEMORY_CAP_KIB && is_idle(level()));
+    println!("at most {most_threads} threads and {peak} KiB resident");
+    println!("threads, KiB resident and bytes of heap: {idle:?} before, {after:?} after");
+    assert!(peak * 1024 <= MEMORY_CAP as u64 && is_idle(after));
 }

@@ -44,6 +44,11 @@ fn exchange(mut stream: &TcpStream, request: &str) -> Value {
     serde_json::from_slice(&body).unwrap()
 }
 
+pub fn heap_bytes(address: SocketAddr) -> u64 {
+    let reply = exchange(&connect(address), &request("heap", &json!({})));
+    reply["result"]["structuredContent"]["result"].as_u64().unwrap()
+}
+
 /// Never retries, and opens a new connection now and then.
 pub fn good(address: SocketAddr, first: u64, calls: u64) -> u64 {
     let mut stream = connect(address);
