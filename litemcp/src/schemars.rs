@@ -1,4 +1,4 @@
-//! Schemas from Rust types and from JSON, and all of the [`schemars`](::schemars) crate.
+//! Schemas from Rust types and from JSON, and all of the `schemars` crate.
 //!
 //! ```
 //! use litemcp::prelude::*;
