@@ -12,8 +12,9 @@ fn each_mistake_is_one_error_in_our_words() {
     trybuild::TestCases::new().compile_fail("fail/ours/*.rs");
 }
 
-#[test]
+// It must come first, or `#[test]` does not see the `ignore`.
 #[rustversion::attr(not(stable(1.95)), ignore = "the snapshots hold the wording of Rust 1.95")]
+#[test]
 fn each_mistake_is_one_error_in_the_compilers_words() {
     trybuild::TestCases::new().compile_fail("fail/compiler/*.rs");
 }
