@@ -39,14 +39,6 @@ pub(crate) fn run(job: Job) -> Result<(), Job> {
     Ok(())
 }
 
-/// Like [`run`], for when a thread is about to become free.
-pub(crate) fn run_within(job: Job, patience: Duration) -> Result<(), Job> {
-    run(job).or_else(|job| {
-        thread::sleep(patience);
-        run(job)
-    })
-}
-
 fn work() {
     let mut pool = lock(&POOL);
     loop {

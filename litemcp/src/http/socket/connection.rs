@@ -70,7 +70,7 @@ impl Connection<'_> {
             let next = self.serve_request();
             self.allowance.release();
             match next {
-                Ok(Next::Continue) => std::thread::yield_now(),
+                Ok(Next::Continue) => {}
                 Ok(last) => return last,
 
                 Err(refusal) => {

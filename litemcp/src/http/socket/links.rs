@@ -57,12 +57,12 @@ impl Links {
         Some(link)
     }
 
-    /// Frees a descriptor and a thread, and waits a moment for them. Says whether it could.
-    pub(super) fn make_room(&self, patience: Duration) -> bool {
+    /// Frees a descriptor and a thread, and waits a moment for them.
+    pub(super) fn make_room(&self, patience: Duration) {
         let open = lock(&self.open);
-        let (count, closed_one) = (open.0.len(), open.close_longest_idle());
+        let count = open.0.len();
+        open.close_longest_idle();
         drop(wait_while(&self.one_closed, open, patience, |open| open.0.len() >= count));
-        closed_one
     }
 
     /// Closes each connection once it has been idle for `grace`, and the rest at the deadline.

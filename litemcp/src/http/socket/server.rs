@@ -1,11 +1,11 @@
 //! Accepts connections until it is told to stop.
 
-use std::fmt;
 use std::io::{self, ErrorKind, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
+use std::{fmt, thread};
 
 use super::links::{Links, all_busy};
 use super::{connection, linger};
@@ -20,6 +20,7 @@ use crate::workers::{self, Job};
 const IDLE_GRACE: Duration = Duration::from_millis(100);
 /// How long to wait for a closed connection to give back its descriptor and thread.
 const SHORTAGE_PAUSE: Duration = Duration::from_millis(20);
+const SHORTAGE_ATTEMPTS: usize = 5;
 
 /// A server that is bound to its address, from [`ServerBuilder::bind`](crate::ServerBuilder::bind).
 ///
@@ -111,7 +112,7 @@ impl Server {
                         error.kind(),
                         ErrorKind::ConnectionAborted | ErrorKind::ConnectionReset
                     ) => {}
-                Err(_) => drop(links.make_room(SHORTAGE_PAUSE)),
+                Err(_) => links.make_room(SHORTAGE_PAUSE),
             }
         }
 
@@ -135,14 +136,17 @@ impl Server {
             return turn_away(stream, all_busy(limit));
         };
         let (endpoint, own_link) = (Arc::clone(&self.endpoint), Arc::clone(&link));
-        let job: Job = Box::new(move || connection::serve(&endpoint, &own_link, peer));
-        let Err(job) = workers::run(job) else { return };
-
-        link.set_busy();
-        if !links.make_room(SHORTAGE_PAUSE) || workers::run_within(job, SHORTAGE_PAUSE).is_err() {
-            link.leave();
-            turn_away(stream, Response::busy("the server is out of threads"));
+        let mut job: Job = Box::new(move || connection::serve(&endpoint, &own_link, peer));
+        for _ in 0..SHORTAGE_ATTEMPTS {
+            let Err(waiting) = workers::run(job) else { return };
+            job = waiting;
+            // It must not be the one that is closed to make room.
+            link.set_busy();
+            links.make_room(SHORTAGE_PAUSE);
+            thread::sleep(SHORTAGE_PAUSE);
         }
+        link.leave();
+        turn_away(stream, Response::busy("the server is out of threads"));
     }
 }
 
@@ -163,13 +167,13 @@ impl ServerHandle {
             return;
         }
         // Nothing else wakes a thread that is waiting in `accept`.
-        for _ in 0..3 {
+        for _ in 0..SHORTAGE_ATTEMPTS {
             match TcpStream::connect_timeout(&self.reachable_address(), Duration::from_secs(1)) {
                 Err(error) if error.kind() != ErrorKind::ConnectionRefused => {
-                    self.links.make_room(SHORTAGE_PAUSE)
+                    self.links.make_room(SHORTAGE_PAUSE);
                 }
                 _ => return,
-            };
+            }
         }
     }
 
