@@ -87,7 +87,7 @@ impl<'s> Builder<'s> {
     #[inline]
     fn locate(&self, text: &str) -> Option<Span> {
         let source = self.document.source;
-        let start = text.as_ptr().addr().checked_sub(source.as_ptr().addr())?;
+        let start = text.as_ptr().addr().wrapping_sub(source.as_ptr().addr());
         if start >= source.len() {
             return None;
         }
@@ -95,6 +95,7 @@ impl<'s> Builder<'s> {
         Some(Span { start: u32::try_from(start).ok()?, end })
     }
 
+    #[inline(never)]
     fn push_copy<E: de::Error>(&mut self, text: &str) -> Result<(), E> {
         let start = index(self.document.copied.len())?;
         self.document.copied.push_str(text);
@@ -135,13 +136,13 @@ impl<'s> Builder<'s> {
     }
 }
 
-/// One of 128 bits. Keys whose bits all differ are all different, which spares most objects the
+/// One of 64 bits. Keys whose bits all differ are all different, which spares most objects the
 /// search for a repeat.
 #[inline]
-fn fingerprint(key: &str) -> usize {
+fn fingerprint(key: &str) -> u64 {
     let byte = |index: usize| key.as_bytes().get(index).copied().map_or(0, usize::from);
     let length = key.len();
-    (length * 13 + byte(0) * 7 + byte(length / 2) * 3 + byte(length.wrapping_sub(1))) % 128
+    1 << ((length * 13 + byte(0) * 7 + byte(length / 2)) % 64)
 }
 
 #[inline]
@@ -230,16 +231,17 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
             return Ok(());
         }
         self.descend()?;
-        let (mut len, mut seen) = (0, 0);
+        let (mut len, mut seen, mut seen_twice) = (0, 0, 0);
         while let Some(Key::Stored(bit)) = key {
-            seen |= 1_u128 << bit;
+            seen_twice |= seen & bit;
+            seen |= bit;
             entries.next_value_seed(&mut *self)?;
             len += 1;
             key = entries.next_key_seed(KeySeed(self))?;
         }
         let end = index(self.document.nodes.len())?;
         self.close(slot, Node::Object { len, end });
-        if seen.count_ones() != len {
+        if seen_twice != 0 {
             self.find_duplicate(index(slot)?);
         }
         Ok(())
@@ -249,7 +251,7 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
 #[derive(PartialEq)]
 enum Key {
     /// With its [`fingerprint`].
-    Stored(usize),
+    Stored(u64),
     NumberMarker,
 }
 
@@ -283,6 +285,7 @@ impl<'de> Visitor<'de> for KeySeed<'_, '_> {
         }
     }
 
+    #[inline(never)]
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Key, E> {
         self.0.push_copy(text).map(|()| Key::Stored(fingerprint(text)))
     }

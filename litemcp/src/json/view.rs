@@ -75,6 +75,24 @@ impl<'a> Json<'a> {
         matches!(self.document.node(self.index), Node::Null)
     }
 
+    /// The number, if it is written as digits alone.
+    #[inline]
+    pub(crate) fn as_natural(self) -> Option<u64> {
+        match self.document.node(self.index) {
+            Node::Unsigned(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The bytes of a string.
+    #[inline]
+    pub(crate) fn text_len(self) -> Option<usize> {
+        match self.document.node(self.index) {
+            Node::Borrowed(span) | Node::Copied(span) => Some((span.end - span.start) as usize),
+            _ => None,
+        }
+    }
+
     pub(crate) fn as_str(self) -> Option<&'a str> {
         match self.shape() {
             Shape::String(text) => Some(text),

@@ -6,6 +6,7 @@
 mod compile;
 #[cfg(feature = "schemars")]
 mod derived;
+mod evident;
 mod format;
 mod input;
 mod mirror;

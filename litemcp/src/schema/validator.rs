@@ -1,5 +1,7 @@
 //! A compiled schema, and the questions that the rest of the crate asks of it.
 
+use std::fmt;
+
 use serde_json::Value;
 
 use super::Types;
@@ -142,7 +144,7 @@ impl Validator {
 }
 
 /// The [`Validator`] as an object, which only the code that makes one has to link.
-pub(crate) trait Enforce: std::fmt::Debug + Send + Sync {
+pub(crate) trait Enforce: Send + Sync {
     fn check(&self, json: Json<'_>) -> Result<(), Vec<Issue>>;
 
     /// Checks an input. `Some` is what the handler gets in its place: mended, or with defaults.
@@ -151,6 +153,13 @@ pub(crate) trait Enforce: std::fmt::Debug + Send + Sync {
         sent: Json<'_>,
         repair: Repair,
     ) -> Result<Option<Document<'static>>, Vec<Issue>>;
+}
+
+/// As a supertrait, `Debug` would link the formatting of every rule into every server.
+impl fmt::Debug for dyn Enforce {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Validator")
+    }
 }
 
 impl Enforce for Validator {

@@ -40,7 +40,7 @@ fn main() {
     let number = |index, default| {
         env::args().nth(index).map_or(default, |text| text.parse().expect("a number"))
     };
-    let (rounds, seconds) = (number(1, 5), number(2, 2));
+    let (rounds, seconds) = (number(1, 7), number(2, 2));
     let weights = weight::build_all();
 
     let (shared, own) = (Workload::shared(), Workload::own());

@@ -95,7 +95,13 @@ impl<'v> Walk<'v> {
     #[inline]
     fn check(&mut self, id: RuleId, json: Json<'_>) -> Step {
         let rules = self.rules(id);
-        if rules.referenced { self.check_once(id, json) } else { self.apply(id, rules, json) }
+        if rules.evident.allows(json) {
+            Ok(())
+        } else if rules.referenced {
+            self.check_once(id, json)
+        } else {
+            self.apply(id, rules, json)
+        }
     }
 
     #[inline(never)]

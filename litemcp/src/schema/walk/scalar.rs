@@ -6,7 +6,7 @@ use crate::json::{Json, Number};
 use crate::schema::rules::{Rules, StringRules};
 
 impl Walk<'_> {
-    #[inline]
+    #[inline(never)]
     pub(super) fn check_number(&mut self, rules: &Rules, json: Json<'_>, number: Number) -> Step {
         if !rules.bounds.iter().all(|bound| bound.allows(number)) {
             self.fault(json, move |_| format!("expected {}, got {number}", bounds(&rules.bounds)))?;
@@ -19,12 +19,9 @@ impl Walk<'_> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn check_string(&mut self, rules: &StringRules, json: Json<'_>, text: &str) -> Step {
-        // A character takes one to four bytes, which often settles it without counting.
-        let surely_fits =
-            text.len() <= rules.length.max && text.len().div_ceil(4) >= rules.length.min;
-        if !surely_fits && !rules.length.allows(text.chars().count()) {
+        if !rules.length.allows(text.chars().count()) {
             self.fault(json, move |_| counted(rules.length, "character", text.chars().count()))?;
         }
         if let Some(pattern) = rules.pattern.as_ref().filter(|pattern| !pattern.is_match(text)) {

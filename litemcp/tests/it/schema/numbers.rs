@@ -2,6 +2,7 @@
 
 use litemcp::prelude::*;
 
+use super::{Judge, reference};
 use crate::support::{assert_says, builder, dispatch, failure};
 
 /// Shows what it got.
@@ -68,4 +69,26 @@ fn what_it_cannot_hold_is_refused_with_its_path() {
         assert_says(&issue["message"], reason);
     }
     assert_says(&send(r#""double":1e999"#)["error"]["message"], "number out of range");
+}
+
+#[test]
+fn every_bound_holds_at_its_very_edge() {
+    let keywords = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
+    let on_numbers = keywords.into_iter().flat_map(|keyword| {
+        [json!(-1), json!(0), json!(2), json!(1.5), json!(u64::MAX)].map(|n| json!({keyword: n}))
+    });
+    let on_text =
+        ["minLength", "maxLength"].into_iter().flat_map(|k| [0, 1, 2].map(|n| json!({k: n})));
+    let numbers = [0, 1, 2, 3, u64::MAX - 1, u64::MAX].map(|n| json!(n));
+    let texts = ["", "a", "é", "𝄞", "ab", "𝄞a", "abc"].map(|text| json!(text));
+    for bound in on_numbers.chain(on_text) {
+        let mut beside = bound.clone();
+        beside["anyOf"] = json!([{}]);
+        for schema in [json!({"anyOf": [bound, {"type": "null"}]}), beside, bound] {
+            let (ours, theirs) = (Judge::new(&schema).unwrap(), reference(&schema));
+            for value in numbers.iter().chain(&texts) {
+                assert_eq!(ours.allows(value), theirs.is_valid(value), "{value} in {schema}");
+            }
+        }
+    }
 }

@@ -1,0 +1,69 @@
+//! The values that a subschema allows at a glance, which are most of those in a large call.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use super::Types;
+use super::rules::{Bound, Rules};
+use crate::json::{Json, Number};
+
+/// It follows from the rules, and only ever says "yes": the walk judges every other value.
+#[derive(Debug, Default)]
+pub(super) struct Evident {
+    naturals: Range<u64>,
+    text_bytes: Range<usize>,
+}
+
+impl Evident {
+    /// The subschemas that apply in place must have theirs already.
+    pub(super) fn of(rules: &Rules, all: &[Rules]) -> Self {
+        let (naturals, text_bytes) =
+            (naturals(rules).unwrap_or(0..0), text_bytes(rules).unwrap_or(0..0));
+        match rules.in_place.as_deref() {
+            _ if !rules.choices.is_empty() => Self::default(),
+            None => Self { naturals, text_bytes },
+            // An `Option`, and any other `anyOf` that stands alone, allows what its first branch does.
+            Some(inner) if inner.subschemas().count() == inner.any_of.len() => {
+                inner.any_of.first().map_or_else(Self::default, |&first| Self {
+                    naturals: overlap(naturals, &all[first].evident.naturals),
+                    text_bytes: overlap(text_bytes, &all[first].evident.text_bytes),
+                })
+            }
+            Some(_) => Self::default(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn allows(&self, json: Json<'_>) -> bool {
+        json.as_natural().is_some_and(|number| self.naturals.contains(&number))
+            || json.text_len().is_some_and(|bytes| self.text_bytes.contains(&bytes))
+    }
+}
+
+fn overlap<T: Ord + Copy>(a: Range<T>, b: &Range<T>) -> Range<T> {
+    a.start.max(b.start)..a.end.min(b.end)
+}
+
+fn naturals(rules: &Rules) -> Option<Range<u64>> {
+    let all = rules.types.overlaps(Types::INTEGER) && rules.multiple_of.is_none();
+    rules.bounds.iter().try_fold(all.then_some(0..u64::MAX)?, |Range { start, end }, bound| {
+        let &Bound { limit: Number::Int(limit), side, inclusive } = bound else { return None };
+        let is_lower = side == Ordering::Greater;
+        let edge = limit + i128::from(inclusive != is_lower);
+        let edge = u64::try_from(edge.max(0)).unwrap_or(u64::MAX);
+        Some(if is_lower { start.max(edge)..end } else { start..end.min(edge) })
+    })
+}
+
+/// A character takes one to four bytes.
+fn text_bytes(rules: &Rules) -> Option<Range<usize>> {
+    match rules.string.as_deref() {
+        _ if !rules.types.overlaps(Types::STRING) => None,
+        None => Some(0..usize::MAX),
+        Some(string) if string.pattern.is_some() || string.format.is_some() => None,
+        Some(string) => {
+            let (min, max) = (string.length.min, string.length.max);
+            Some(min.saturating_mul(4).saturating_sub(3)..max.saturating_add(1))
+        }
+    }
+}
