@@ -1,13 +1,14 @@
 //! The CPU of each call as bars, in SVG.
 
 use crate::report::{CALLS, rounded};
-use crate::{FLOOR, Medians, OURS, PEERS};
+use crate::results::Results;
+use crate::{FLOOR, OURS, PEERS};
 
 const ROW: usize = 20;
 const LEFT: f64 = 210.0;
 const LONGEST_BAR: f64 = 430.0;
 
-pub fn draw(medians: &Medians) -> String {
+pub fn draw(results: &Results) -> String {
     let racers: Vec<_> = [FLOOR, OURS].into_iter().chain(PEERS).collect();
     let (mut shapes, mut y) = (Vec::new(), 0);
     for workload in CALLS {
@@ -15,7 +16,7 @@ pub fn draw(medians: &Medians) -> String {
         shapes.push(format!(
             r#"<text x="10" y="{y}" font-weight="bold">{workload}: server CPU, µs per call</text>"#
         ));
-        let cpu = |program| medians[&(program, workload)].cpu;
+        let cpu = |program| results.median((program, workload), |figures| figures.cpu);
         let most = racers.iter().map(|&(_, program)| cpu(program)).fold(0.0, f64::max);
         for &(label, program) in &racers {
             y += ROW;

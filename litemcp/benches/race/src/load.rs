@@ -20,23 +20,6 @@ pub struct Figures {
     pub added_kib: f64,
 }
 
-impl Figures {
-    pub fn median(all: &[Self]) -> Self {
-        let of = |figure: fn(&Self) -> f64| {
-            let mut values: Vec<_> = all.iter().map(figure).collect();
-            values.sort_by(f64::total_cmp);
-            values[values.len() / 2]
-        };
-        Self {
-            cpu: of(|one| one.cpu),
-            p99_ms: of(|one| one.p99_ms),
-            calls_per_second: of(|one| one.calls_per_second),
-            peak_kib: of(|one| one.peak_kib),
-            added_kib: of(|one| one.added_kib),
-        }
-    }
-}
-
 fn scratch(name: &str, contents: &str) -> PathBuf {
     let file = workspace().join("target").join(name);
     fs::write(&file, contents).unwrap();

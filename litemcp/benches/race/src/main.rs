@@ -7,14 +7,14 @@ mod load;
 #[path = "../../process.rs"]
 mod process;
 mod report;
+mod results;
 mod weight;
 mod workload;
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::{env, fs};
 
-use crate::load::Figures;
+use crate::results::Results;
 use crate::workload::Workload;
 
 /// A server's label and its program.
@@ -29,9 +29,6 @@ pub const PEERS: [Racer; 4] = [
     ("`rmcp` 3.16", "on-rmcp"),
 ];
 
-/// The median of each figure, by program and workload.
-pub type Medians = BTreeMap<(&'static str, &'static str), Figures>;
-
 fn workspace() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
 }
@@ -40,31 +37,31 @@ fn main() {
     let number = |index, default| {
         env::args().nth(index).map_or(default, |text| text.parse().expect("a number"))
     };
-    let (rounds, seconds) = (number(1, 7), number(2, 2));
+    let (rounds, seconds) = (number(1, 15), number(2, 2));
     let weights = weight::build_all();
 
-    let (shared, own) = (Workload::shared(), Workload::own());
+    let (shared, own, crowd) = (Workload::shared(), Workload::own(), Workload::crowd());
     let everyone = [FLOOR, OURS].into_iter().chain(PEERS);
     let heats =
         shared.iter().flat_map(|workload| everyone.clone().map(move |racer| (racer, workload)));
-    let mut heats: Vec<_> = own.iter().map(|workload| (OURS, workload)).chain(heats).collect();
-    let mut runs: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let scaling =
+        own.iter().map(|workload| (OURS, workload)).chain([(FLOOR, &crowd), (OURS, &crowd)]);
+    let mut heats: Vec<_> = scaling.chain(heats).collect();
+    let mut results = Results::default();
     for round in 1..=rounds {
         for &((_, program), workload) in &heats {
             let figures = load::run(program, workload, seconds);
             eprintln!("round {round}: {program} on {}: {figures:.1?}", workload.name);
-            runs.entry((program, workload.name)).or_default().push(figures);
+            results.record((program, workload.name), figures);
         }
         // Nobody is always first, or always after the same one.
         heats.reverse();
     }
-    let medians: Medians =
-        runs.into_iter().map(|(heat, figures)| (heat, Figures::median(&figures))).collect();
 
-    let tables = report::tables(&medians, &weights);
+    let tables = report::tables(&results, &weights);
     println!("{tables}");
     let docs = workspace().join("../../docs");
-    fs::write(docs.join("performance.svg"), chart::draw(&medians)).unwrap();
+    fs::write(docs.join("performance.svg"), chart::draw(&results)).unwrap();
     let page = fs::read_to_string(docs.join("performance.md")).unwrap();
     let [before, _, after] = page.split(report::MARK).collect::<Vec<_>>()[..] else {
         panic!("the page needs two marks")

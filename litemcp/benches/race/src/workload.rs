@@ -22,13 +22,17 @@ impl Workload {
     }
 
     /// What shows how this litemcp scales.
-    pub fn own() -> [Self; 4] {
+    pub fn own() -> [Self; 3] {
         [
             Self::quote("quote-20000", 20_000),
-            Self { connections: 512, ..Self::add("512-connections") },
             Self { tools: 1000, ..Self::add("1000-tools") },
             Self { has_timeout: true, ..Self::add("timeout") },
         ]
+    }
+
+    /// The floor runs it too, to show what the threads alone cost on this machine.
+    pub fn crowd() -> Self {
+        Self { connections: 512, ..Self::add("512-connections") }
     }
 
     fn add(name: &'static str) -> Self {
