@@ -1,24 +1,23 @@
 //! The CPU of each call as bars, in SVG.
 
-use crate::report::{CALLS, rounded};
+use crate::report::{CALLS, CPU, rounded};
 use crate::results::Results;
-use crate::{FLOOR, OURS, PEERS};
+use crate::{OURS, everyone};
 
 const ROW: usize = 20;
 const LEFT: f64 = 210.0;
 const LONGEST_BAR: f64 = 430.0;
 
 pub fn draw(results: &Results) -> String {
-    let racers: Vec<_> = [FLOOR, OURS].into_iter().chain(PEERS).collect();
     let (mut shapes, mut y) = (Vec::new(), 0);
     for workload in CALLS {
         y += ROW + 10;
         shapes.push(format!(
             r#"<text x="10" y="{y}" font-weight="bold">{workload}: server CPU, µs per call</text>"#
         ));
-        let cpu = |program| results.median((program, workload), |figures| figures.cpu);
-        let most = racers.iter().map(|&(_, program)| cpu(program)).fold(0.0, f64::max);
-        for &(label, program) in &racers {
+        let cpu = |program| results.median((program, workload), CPU);
+        let most = everyone().map(|(_, program)| cpu(program)).fold(0.0, f64::max);
+        for (label, program) in everyone() {
             y += ROW;
             let (label, width) = (label.replace(['*', '`'], ""), cpu(program) / most * LONGEST_BAR);
             let colour = if program == OURS.1 { "#d9480f" } else { "#adb5bd" };

@@ -29,6 +29,10 @@ pub const PEERS: [Racer; 4] = [
     ("`rmcp` 3.16", "on-rmcp"),
 ];
 
+fn everyone() -> impl Iterator<Item = Racer> {
+    [FLOOR, OURS].into_iter().chain(PEERS)
+}
+
 fn workspace() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
 }
@@ -41,9 +45,7 @@ fn main() {
     let weights = weight::build_all();
 
     let (shared, own, crowd) = (Workload::shared(), Workload::own(), Workload::crowd());
-    let everyone = [FLOOR, OURS].into_iter().chain(PEERS);
-    let heats =
-        shared.iter().flat_map(|workload| everyone.clone().map(move |racer| (racer, workload)));
+    let heats = shared.iter().flat_map(|workload| everyone().map(move |racer| (racer, workload)));
     let scaling =
         own.iter().map(|workload| (OURS, workload)).chain([(FLOOR, &crowd), (OURS, &crowd)]);
     let mut heats: Vec<_> = scaling.chain(heats).collect();

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 
 use crate::results::{Figure, Results};
 use crate::weight::{BARE, Weight};
-use crate::{FLOOR, OURS, PEERS};
+use crate::{FLOOR, OURS, PEERS, everyone};
 
 /// The tables stand between two of these in the page.
 pub const MARK: &str = "<!-- written by the race -->";
 pub const CALLS: [&str; 3] = ["add", "quote-20", "quote-2000"];
-
-const CPU: Figure = |figures| figures.cpu;
+pub const CPU: Figure = |figures| figures.cpu;
 
 fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let lines = [header.join(" | "), format!("---{}", " | ---:".repeat(header.len() - 1))];
@@ -40,7 +39,7 @@ fn by_workload(results: &Results, title: &str, figure: Figure) -> String {
         let cells = workloads.iter().map(|workload| cell(workload));
         [label.to_owned()].into_iter().chain(cells).collect()
     };
-    let rows = [FLOOR, OURS].into_iter().chain(PEERS).map(|(label, program)| {
+    let rows = everyone().map(|(label, program)| {
         row(label, &|workload| rounded(results.median((program, workload), figure)))
     });
     let closest = row("best peer ÷ this one", &|workload| {
