@@ -269,6 +269,8 @@ impl Drop for Subscription {
     fn drop(&mut self) {
         let mut all = lock(&self.all);
         all.open.remove(&self.number);
+        let room = 4 * all.open.len();
+        all.open.shrink_to(room);
         all.uri_bytes -= self.interest().charged_bytes();
     }
 }

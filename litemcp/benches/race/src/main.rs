@@ -1,7 +1,7 @@
 //! Races litemcp against its peers, and writes the tables and the chart of `docs/performance.md`.
 //!
-//! `race [short]` needs Linux, two cores, `wrk`, `taskset`, `curl`, `npm` and `redis-server`. The short form
-//! keeps what has been built, runs three brief rounds, and only prints.
+//! `race [again|short]` needs Linux, two cores, `wrk`, `taskset`, `curl`, `npm` and `redis-server`. Both words
+//! keep what has been built. `short` runs three brief rounds, and only prints.
 
 mod chart;
 mod load;
@@ -43,9 +43,10 @@ fn workspace() -> &'static Path {
 }
 
 fn main() {
-    let is_short = env::args().nth(1).inspect(|word| assert_eq!(word, "short")).is_some();
-    let (rounds, seconds) = if is_short { (3, 1) } else { (9, 2) };
-    let weights = weight::build_all(!is_short);
+    let mode = env::args().nth(1).inspect(|word| assert!(["again", "short"].contains(&&**word)));
+    let is_short = mode.as_deref() == Some("short");
+    let (rounds, seconds) = if is_short { (3, 1) } else { (7, 2) };
+    let weights = weight::build_all(mode.is_none());
 
     let (shared, own, crowds, retries) =
         (Workload::shared(), Workload::own(), Workload::crowds(), Workload::retries());

@@ -78,7 +78,7 @@ fn by_workload(
             let heat = Some((program, workload)).filter(|&heat| results.has(heat));
             let mark = |heat| {
                 if results.median(heat, |figures| figures.failures) > 0.0 {
-                    " (lost calls)"
+                    " (with errors)"
                 } else {
                     ""
                 }
@@ -129,10 +129,10 @@ fn scaling(results: &Results) -> String {
             ours("timeout", "add", CPU),
         ),
         ("CPU on `add`, with 1,000 tools ÷ with 2", ours("1000-tools", "add", CPU)),
-        ("CPU, `quote-20000` ÷ `quote-2000`", ours("quote-20000", "quote-2000", CPU)),
+        ("CPU, `quote-20000` ÷ `quote-2000`", ours("quote-20000, 4", "quote-2000, 4", CPU)),
         (
             "added memory, `quote-20000` ÷ `quote-2000`",
-            ours("quote-20000", "quote-2000", |figures| figures.added_kib),
+            ours("quote-20000, 4", "quote-2000, 4", |figures| figures.added_kib),
         ),
         (
             "CPU on `add`, with `tasks` and a store ÷ without",

@@ -44,7 +44,7 @@ fn cargo(arguments: &[&str], program: &str) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// Unless they are built `from_nothing`, the times mean nothing.
+/// The times are those of the last build `from_nothing`.
 pub fn build_all(from_nothing: bool) -> BTreeMap<&'static str, Weight> {
     cargo(&["fetch"], FLOOR.1);
     let mut npm = Command::new("npm");
@@ -65,7 +65,11 @@ fn build(program: &str, from_nothing: bool) -> Weight {
     }
     let started = Instant::now();
     cargo(&["build", "--release", "--package", &package, "--bin", program], program);
-    let build_seconds = started.elapsed().as_secs_f64();
+    let record = target(program).join("seconds");
+    if !record.exists() {
+        fs::write(&record, started.elapsed().as_secs().to_string()).unwrap();
+    }
+    let build_seconds = fs::read_to_string(record).unwrap().parse().unwrap();
 
     let tree =
         cargo(&["tree", "--package", &package, "--edges", "normal", "--prefix", "none"], program);

@@ -32,9 +32,11 @@ impl Workload {
     }
 
     /// What shows how this litemcp scales.
-    pub fn own() -> [Self; 3] {
+    pub fn own() -> [Self; 4] {
         [
-            Self::quote("quote-20000", 20_000),
+            // Sixteen of these are more than one handler's share of `max_total_body_bytes`.
+            Self { connections: 4, ..Self::quote("quote-20000, 4", 20_000) },
+            Self { connections: 4, ..Self::quote("quote-2000, 4", 2000) },
             Self { tools: 1000, ..Self::add("1000-tools") },
             Self { setting: Setting::Timeout, ..Self::add("timeout") },
         ]

@@ -204,6 +204,8 @@ impl Slot {
             open.closing -= usize::from(self.state.load(SeqCst) == CLOSING);
             open.queue.remove(&(self.queued_at.load(SeqCst), self.number));
         }
+        let room = 4 * open.by_number.len();
+        open.by_number.shrink_to(room);
         drop(open);
         self.connections.one_closed.notify_all();
     }
