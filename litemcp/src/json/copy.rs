@@ -1,12 +1,12 @@
 //! Makes a document of one value of another.
 
-use super::document::{Document, Node, Span};
+use super::document::{Document, Node, Nodes, Span};
 use super::{Json, Position, Shape};
 
 impl Json<'_> {
     /// A copy that borrows nothing, and so can outlive its request. It lacks the member `except`.
     pub(crate) fn copy(self, except: Option<&str>) -> Document<'static> {
-        let (nodes, copied) = (Vec::with_capacity(self.node_count()), String::with_capacity(128));
+        let (nodes, copied) = (Nodes::with_capacity(self.node_count()), String::with_capacity(128));
         let mut copy = Document { copied, nodes, ..Document::default() };
         let mut undeclared = Vec::new();
         self.append_to(&mut copy, &mut undeclared, except);

@@ -1,8 +1,10 @@
 //! The flat storage of a parsed JSON text.
 
+use std::ops::{Deref, DerefMut};
 use std::sync::OnceLock;
 
 use super::Position;
+use super::spares::NODES;
 
 /// One value or object key. A container is followed by its descendants, in document order.
 #[derive(Clone, Copy, Debug)]
@@ -33,12 +35,47 @@ pub(super) struct Span {
     pub(super) end: u32,
 }
 
+/// A list whose memory goes on to a later document.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Nodes(Vec<Node>);
+
+impl Nodes {
+    pub(super) fn with_capacity(capacity: usize) -> Self {
+        let mut nodes = Self::default();
+        NODES.reserve_exact(&mut nodes, capacity);
+        nodes
+    }
+}
+
+impl Deref for Nodes {
+    type Target = Vec<Node>;
+
+    #[inline]
+    fn deref(&self) -> &Vec<Node> {
+        &self.0
+    }
+}
+
+impl DerefMut for Nodes {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Vec<Node> {
+        &mut self.0
+    }
+}
+
+impl Drop for Nodes {
+    #[inline(never)]
+    fn drop(&mut self) {
+        NODES.offer(self);
+    }
+}
+
 /// A parsed JSON text that borrows from its source.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Document<'s> {
     pub(super) source: &'s str,
     pub(super) copied: String,
-    pub(super) nodes: Vec<Node>,
+    pub(super) nodes: Nodes,
     /// For each object that repeats a key, the index of the value under the repeat.
     pub(super) duplicates: Vec<u32>,
     /// The members for which a derived schema has no rule, in order. A struct must not read
@@ -51,7 +88,7 @@ impl Document<'_> {
     pub(crate) fn into_owned(mut self) -> Option<Document<'static>> {
         let shift = u32::try_from(self.copied.len()).ok()?;
         self.copied.push_str(self.source);
-        for node in &mut self.nodes {
+        for node in self.nodes.iter_mut() {
             if let Node::Borrowed(Span { start, end }) = *node {
                 *node = Node::Copied(Span { end: end.checked_add(shift)?, start: start + shift });
             }

@@ -20,6 +20,7 @@ mod number;
 mod parse;
 mod recorder;
 mod serialized;
+mod spares;
 mod view;
 mod writer;
 
@@ -29,5 +30,6 @@ pub(crate) use document::Document;
 pub(crate) use number::Number;
 pub(crate) use parse::{MAX_DEPTH, ParseError};
 pub(crate) use serialized::Serialized;
+pub(crate) use spares::free_spares;
 pub(crate) use view::{Entries, Items, Json, Position, Shape, pointer_to};
 pub(crate) use writer::{JsonWriter, on_one_line, to_text};

@@ -6,7 +6,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visit
 use serde_json::Value;
 
 use super::cost::most_nodes;
-use super::document::{Document, Node, Span};
+use super::document::{Document, Node, Nodes, Span};
 use super::{Entries, Position};
 
 /// The deepest nesting that any setting allows. Recursion this deep still fits a thread's stack.
@@ -74,7 +74,7 @@ struct Builder<'s> {
 
 impl<'s> Builder<'s> {
     fn new(source: &'s str, max_depth: usize) -> Self {
-        let nodes = Vec::with_capacity(if source.len() < EXACT_FROM {
+        let nodes = Nodes::with_capacity(if source.len() < EXACT_FROM {
             source.len() / 6
         } else {
             most_nodes(source.as_bytes())

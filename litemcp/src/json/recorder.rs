@@ -9,13 +9,17 @@ use serde::Serialize;
 use serde_json::ser::{CharEscape, CompactFormatter, Formatter};
 
 use super::MAX_DEPTH;
-use super::document::{Document, Node, Span};
+use super::document::{Document, Node, Nodes, Span};
 use super::parse::fingerprint;
+use super::spares::{NODES, TEXTS};
+
+/// The most that allocators hand out from their quickest lists.
+const FIRST_BYTES: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct Recorder {
     text: Vec<u8>,
-    nodes: Vec<Node>,
+    nodes: Nodes,
     innermost: Container,
     outer: Vec<Container>,
     string_start: usize,
@@ -41,8 +45,8 @@ struct Container {
 impl Recorder {
     pub(super) fn of(value: &impl Serialize) -> serde_json::Result<Self> {
         let mut this = Self {
-            text: Vec::with_capacity(128),
-            nodes: Vec::with_capacity(16),
+            text: Vec::with_capacity(FIRST_BYTES),
+            nodes: Nodes::with_capacity(FIRST_BYTES / size_of::<Node>()),
             ..Self::default()
         };
         value.serialize(&mut serde_json::Serializer::with_formatter(io::sink(), &mut this))?;
@@ -85,6 +89,13 @@ impl Recorder {
             self.text.push(b',');
         }
         self.innermost.len = self.innermost.len.wrapping_add(1);
+    }
+
+    #[inline]
+    fn next_item(&mut self, is_first: bool) {
+        self.next_member(is_first);
+        NODES.anticipate(&mut self.nodes);
+        TEXTS.anticipate(&mut self.text);
     }
 
     #[inline]
@@ -170,7 +181,7 @@ impl Formatter for &mut Recorder {
         begin_string() => this.open_string();
         end_string() => this.close_string();
         begin_array() => this.open(b'[');
-        begin_array_value(is_first) => this.next_member(is_first);
+        begin_array_value(is_first) => this.next_item(is_first);
         end_array() => this.close(b']');
         begin_object() => this.open(b'{');
         begin_object_key(is_first) => this.next_member(is_first);

@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde::ser::Error;
 
 use super::recorder::Recorder;
+use super::spares::TEXTS;
 use super::{Document, MAX_DEPTH, ParseError, finite};
 
 /// The text is the document's store of strings. Without nodes, it has yet to be parsed.
@@ -28,8 +29,8 @@ impl Serialized {
         Self(Document { copied: text, ..Document::default() })
     }
 
-    pub(crate) fn into_text(self) -> String {
-        self.0.copied
+    pub(crate) fn into_text(mut self) -> String {
+        std::mem::take(&mut self.0.copied)
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -41,5 +42,11 @@ impl Serialized {
             return Document::parse(self.text(), MAX_DEPTH).map(Cow::Owned);
         }
         Ok(Cow::Borrowed(&self.0))
+    }
+}
+
+impl Drop for Serialized {
+    fn drop(&mut self) {
+        TEXTS.offer(&mut std::mem::take(&mut self.0.copied).into_bytes());
     }
 }

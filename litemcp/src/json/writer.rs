@@ -4,6 +4,10 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
+use super::spares::TEXTS;
+
+const RUN: usize = 64;
+
 /// The one place where JSON is put together from bytes. It places every comma and bracket.
 #[derive(Debug, Default)]
 pub(crate) struct JsonWriter(Vec<u8>);
@@ -18,7 +22,7 @@ impl JsonWriter {
 
     /// Makes room for so much text and its escapes, since a buffer that grows by itself doubles.
     pub(crate) fn expect(&mut self, bytes: usize) {
-        self.0.reserve_exact(bytes + bytes / 8 + 512);
+        TEXTS.reserve_exact(&mut self.0, bytes + bytes / 8 + 512);
     }
 
     pub(crate) fn object(&mut self, members: impl FnOnce(&mut Self)) -> &mut Self {
@@ -62,6 +66,35 @@ impl JsonWriter {
         self
     }
 
+    /// Adds a JSON text as a string. Such a text is so full of quotes that `serde_json`, which copies
+    /// from one escape to the next, takes twice as long.
+    pub(crate) fn quoted(&mut self, json: &str) -> &mut Self {
+        // Without an early exit, this compiles to vector instructions.
+        if json.bytes().fold(false, |found, byte| found | matches!(byte, ..b' ' | b'\\')) {
+            return self.value(json);
+        }
+        let (runs, rest) = json.as_bytes().as_chunks::<RUN>();
+        self.raw("\"");
+        for run in runs {
+            self.escape_quotes(run);
+        }
+        self.escape_quotes(rest);
+        self.0.push(b'"');
+        self
+    }
+
+    /// For up to [`RUN`] bytes, with no branch on their values.
+    #[inline]
+    fn escape_quotes(&mut self, run: &[u8]) {
+        // A place that is skipped keeps its backslash.
+        let (mut escaped, mut quotes) = ([b'\\'; 2 * RUN], 0);
+        for (index, &byte) in run.iter().enumerate() {
+            quotes += usize::from(byte == b'"');
+            escaped[(index + quotes) % (2 * RUN)] = byte;
+        }
+        self.0.extend_from_slice(&escaped[..run.len() + quotes]);
+    }
+
     pub(crate) fn member(
         &mut self,
         name: &'static str,
@@ -100,6 +133,11 @@ impl JsonWriter {
     /// Empties it, and keeps its memory for the next text.
     pub(crate) fn clear(&mut self) {
         self.0.clear();
+    }
+
+    /// Lets another call have its memory, if that is worth it.
+    pub(crate) fn offer_memory(&mut self) {
+        TEXTS.offer(&mut self.0);
     }
 
     pub(crate) fn capacity(&self) -> usize {

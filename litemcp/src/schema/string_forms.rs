@@ -75,7 +75,7 @@ pub(super) fn mend(keywords: &mut Keywords, style: Style) {
         keywords.insert("pattern".to_owned(), form.pattern.into());
     }
     let (article, rest) = form.expected.split_at(1);
-    let sentence = format!("{}{rest}.", article.to_uppercase());
+    let sentence = format!("{}{rest}.", article.to_ascii_uppercase());
     let own = keywords.get("description").and_then(Value::as_str);
     let description = own.map_or_else(|| sentence.clone(), |own| format!("{own}\n{sentence}"));
     keywords.insert("description".to_owned(), description.into());

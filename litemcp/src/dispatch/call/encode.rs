@@ -114,7 +114,7 @@ pub(super) fn write_tool_output(
     }
     result.key("content").array(|content| {
         content.object(|copy| {
-            copy.member("type", "text").member("text", json);
+            copy.member("type", "text").key("text").quoted(json);
         });
         for block in blocks {
             content.value(block);

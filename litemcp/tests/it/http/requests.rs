@@ -12,6 +12,32 @@ fn absent_or_null_arguments_are_an_empty_object() {
     }
 }
 
+/// Large buffers go from one call to the next, and the text copy is escaped a run at a time.
+#[test]
+fn results_of_all_sizes_arrive_whole_on_connections_that_call_at_once() {
+    let server = Running::new(echo());
+    let converse = |seed| {
+        let (mut connection, mut random) = (server.connect(), fastrand::Rng::with_seed(seed));
+        for count in (0..40).chain([3000, 200, 9000, 1, 1500, 3000]) {
+            let word = |random: &mut fastrand::Rng| {
+                let letters = (0..random.usize(..12)).map(|_| random.choice(['a', 'é', '{', '🦀']));
+                letters.flatten().collect::<String>()
+            };
+            let mut words: Vec<_> = (0..count).map(|_| word(&mut random)).collect();
+            words.extend(random.choice(["", "", "", "\"", "\\", "\n"]).map(str::to_owned));
+            let sent = json!({"words": words});
+            let response = connection.post(call("echo", sent.clone()));
+            assert_eq!(response.structured(), sent);
+            assert_eq!(response.json()["result"]["content"][0]["text"], sent.to_string());
+        }
+    };
+    std::thread::scope(|scope| {
+        for seed in 0..4 {
+            scope.spawn(move || converse(seed));
+        }
+    });
+}
+
 #[test]
 fn fields_from_later_revisions_and_session_ids_are_ignored() {
     let mut message = call("echo", json!({"a": 1}));

@@ -8,7 +8,7 @@ use super::connections::{Slot, all_busy};
 use super::linger;
 use super::source::{NoInput, SocketSource};
 use super::writer::SocketWriter;
-use crate::json::JsonWriter;
+use crate::json::{JsonWriter, free_spares};
 use crate::threads::{Claim, catch};
 use crate::transport::http::body_limit::BodyLimit;
 use crate::transport::http::endpoint::{AfterAnswer, ResponseWriter, health};
@@ -46,6 +46,7 @@ pub(super) fn serve(endpoint: &Endpoint, slot: &Arc<Slot>, peer: SocketAddr) {
     if let (Some(stream), Ok(Next::Linger)) = (slot.release_stream(), next) {
         linger::close(stream);
     }
+    free_spares();
     slot.leave();
 }
 
@@ -103,7 +104,10 @@ impl Connection<'_> {
             let holds_much = self.reader.capacity() + self.out.capacity() > SMALL_BUFFERS;
             let wait = if holds_much { left.min(LARGE_BUFFER_LIFETIME) } else { left };
             match self.reader.fill(|buffer| self.source.read_first(buffer, wait)) {
-                Err(NoInput::TimedOut) if holds_much => self.shrink(),
+                Err(NoInput::TimedOut) if holds_much => {
+                    self.shrink();
+                    free_spares();
+                }
                 result => result?,
             }
         }
@@ -147,6 +151,7 @@ impl Connection<'_> {
                 AfterAnswer::HandedOver => return Ok(Next::Close),
             };
 
+        self.out.offer_memory();
         self.keep_or_free_buffers(body_len + self.out.as_bytes().len());
         Ok(next(is_reusable, framing.keep_alive))
     }
