@@ -6,7 +6,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { startCluster } from "./cluster.js";
+import { startCluster, until } from "./cluster.js";
 import { seeded } from "./support.js";
 
 const [WRITES, TASKS] = process.env.FAULT_RUN === "full" ? [10_000, 200] : [600, 24];
@@ -41,18 +41,26 @@ test("no write happens twice, no acknowledged result changes, and every task end
     told.add(textOf({ result }));
   };
   const getTask = ({ taskId }) => insist(url, "tasks/get", { taskId });
-  const followTask = async (task) => {
+  const followTask = async (task, startAt = url) => {
     const { tool, name, steps } = task;
     const key = tool === "job" ? { idempotency_key: name } : {};
-    task.taskId = (await insist(url, "tools/call", { name: tool, arguments: { name, steps, ...key } })).taskId;
+    task.taskId = (await insist(startAt, "tools/call", { name: tool, arguments: { name, steps, ...key } })).taskId;
     while ((task.end = await getTask(task)).status === "working") await sleep(250);
   };
   const inLanes = (send) => Promise.all(Array.from({ length: LANES }, async (_, lane) => {
     for (let n = lane; n < WRITES; n += LANES) await send(writes[n], n);
   }));
 
+  const [followed, struck, counts] = [[], [], {}];
   const faults = [
-    async function kill() { await restart(random(3), "SIGKILL", 100); },
+    // Chance alone may find the replica idle, so it is given a job to die in.
+    async function kill() {
+      const [index, task] = [random(3), { tool: "job", name: `struck${struck.length}`, steps: 250 }];
+      struck.push(task);
+      followed.push(followTask(task, replicas[index].url));
+      await until(async () => task.taskId && (await ledger()).some((line) => line.startsWith(`${task.name} `)));
+      await restart(index, "SIGKILL", 100);
+    },
     async function pause() {
       const { child } = replicas[random(3)];
       child.kill("SIGSTOP");
@@ -66,7 +74,6 @@ test("no write happens twice, no acknowledged result changes, and every task end
     },
     async function shutdown() { await restart(random(3), "SIGTERM"); },
   ];
-  const [followed, counts] = [[], {}];
   let isSending = true;
   const chaos = (async () => {
     for (let turn = 0; isSending || turn < faults.length; turn++) {
@@ -80,7 +87,8 @@ test("no write happens twice, no acknowledged result changes, and every task end
     if (n % (WRITES / TASKS) === 0) followed.push(followTask(tasks[n / (WRITES / TASKS)]));
     return Promise.all(Array.from({ length: write.atOnce }, () => sendWrite(write)));
   }).then(() => inLanes(sendWrite)).finally(() => (isSending = false));
-  await Promise.all([chaos, ...followed]);
+  await chaos;
+  await Promise.all(followed);
   await inLanes(sendWrite);
 
   const lines = await ledger();
@@ -97,6 +105,6 @@ test("no write happens twice, no acknowledged result changes, and every task end
   }
   const unknown = [writes.filter(({ told }) => isUnknown([...told][0])).length, tasks.filter(({ end }) => end.status === "failed").length];
   t.diagnostic(`${JSON.stringify(counts)}; the outcome of ${unknown[0]} of ${WRITES} writes and ${unknown[1]} of ${TASKS} tasks is unknown`);
-  assert.ok(unknown[0] + unknown[1] > 0, "no fault has hit a call");
+  assert.deepEqual(new Set(struck.map(({ end }) => isUnknown(textOf(end)))), new Set([true]));
   assert.ok(unknown[0] < WRITES / 10);
 });

@@ -70,7 +70,10 @@ test("it works by keyboard, shows markup as text, and says when there is nothing
   const { child, page, view, says, picture } = await open(t, { query: "coffee" });
   await says("status", "No note matches “coffee”");
   await picture("empty");
-  for (const key of ["Tab", ..."trap", "Enter"]) await page.keyboard.press(key);
+  // The frame is another process, and gets the focus a moment later.
+  await page.keyboard.press("Tab");
+  await view.locator("input:focus").waitFor();
+  for (const key of [..."trap", "Enter"]) await page.keyboard.press(key);
   await says("status", "1 note");
   for (const key of ["Tab", "Tab", "Enter"]) await page.keyboard.press(key);
   await view.getByRole("button", { expanded: true }).waitFor();
