@@ -116,34 +116,37 @@ impl Pattern {
             return None;
         }
 
-        // `ends[part][start]` is where that part ends, if it and all later ones match from `start`.
-        let mut ends = vec![vec![None; end + 2]; self.0.len() + 1];
-        ends[self.0.len()][end] = Some(end);
+        // `fits[part][start]` says whether that part and all later ones match from `start`.
+        let mut fits = vec![vec![false; end + 2]; self.0.len() + 1];
+        fits[self.0.len()][end] = true;
         for (index, part) in self.0.iter().enumerate().rev() {
             for start in (0..=end).rev() {
-                let if_rest_matches = |stop: usize| ends[index + 1][stop].map(|_| stop);
-                // A variable takes as much as it can. Only `{+name}` may take nothing.
-                let longer = ends[index][start + 1];
-                ends[index][start] = match part {
-                    Part::Literal(text) if has_at(text, start) => {
-                        if_rest_matches(start + text.len())
+                let (goes_on, rest_fits) = (fits[index][start + 1], &fits[index + 1]);
+                fits[index][start] = match part {
+                    Part::Literal(text) => has_at(text, start) && rest_fits[start + text.len()],
+                    // Only `{+name}` may take nothing.
+                    Part::Variable { spans_segments: true, .. } => goes_on || rest_fits[start],
+                    Part::Variable { .. } => {
+                        units.get(start).is_some_and(|unit| !unit.is_one_of(b"/?#"))
+                            && (goes_on || rest_fits[start + 1])
                     }
-                    Part::Variable { spans_segments: true, .. } => {
-                        longer.or_else(|| if_rest_matches(start))
-                    }
-                    Part::Variable { .. }
-                        if units.get(start).is_some_and(|unit| !unit.is_one_of(b"/?#")) =>
-                    {
-                        longer.or_else(|| if_rest_matches(start + 1))
-                    }
-                    _ => None,
                 };
             }
         }
+        if !fits[0][0] {
+            return None;
+        }
 
         let (mut variables, mut start) = (Variables::new(), 0);
-        for (part, ends) in self.0.iter().zip(&ends) {
-            let stop = ends[start]?;
+        for (part, fits) in self.0.iter().zip(&fits) {
+            let stop = match part {
+                Part::Literal(text) => start + text.len(),
+                // A variable takes as much as it can.
+                Part::Variable { spans_segments, .. } => {
+                    let more = fits[start + 1..].iter().take_while(|&&goes_on| goes_on).count();
+                    start + usize::from(!spans_segments) + more
+                }
+            };
             if let Part::Variable { name, .. } = part {
                 variables.insert(name.clone(), uri::decode(&units[start..stop])?.into());
             }

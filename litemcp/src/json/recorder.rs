@@ -15,6 +15,7 @@ use super::spares::{NODES, TEXTS};
 
 /// The most that allocators hand out from their quickest lists.
 const FIRST_BYTES: usize = 1024;
+const CLOSING_BYTES: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Recorder {
@@ -195,6 +196,8 @@ impl Formatter for &mut Recorder {
         _: &mut W,
         text: &str,
     ) -> io::Result<()> {
+        // A buffer that a long string has just filled would be copied for the closing quote.
+        self.text.reserve(text.len() + CLOSING_BYTES);
         self.text.write_all(text.as_bytes())
     }
 

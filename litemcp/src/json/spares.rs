@@ -11,6 +11,9 @@ use super::document::Node;
 const LEAST_BYTES: usize = 32 << 10;
 const MOST_BYTES: usize = 1 << 20;
 const MAX_SPARES: usize = 4;
+/// Once glibc has freed a larger block, each of its arenas keeps twice that much from the system, for
+/// good. A block that is shrunk first does not have that effect.
+const MOST_FREED_BYTES: usize = 8 << 20;
 
 pub(super) static NODES: Spares<Node> = Spares(Mutex::new(Vec::new()));
 pub(super) static TEXTS: Spares<u8> = Spares(Mutex::new(Vec::new()));
@@ -54,11 +57,14 @@ impl<T: Copy> Spares<T> {
         *buffer = spare;
     }
 
-    /// Takes the buffer away, if it is of a size that is passed on.
+    /// Takes the buffer's memory away, if it is of a size that is passed on, or very large.
     #[inline]
     pub(super) fn offer(&self, buffer: &mut Vec<T>) {
         if Self::fits(buffer.capacity()) {
             self.keep(std::mem::take(buffer));
+        } else if buffer.capacity() * size_of::<T>() > MOST_FREED_BYTES {
+            buffer.clear();
+            buffer.shrink_to(1);
         }
     }
 

@@ -41,7 +41,7 @@ pub fn request(tool: &str, arguments: &Value) -> String {
 }
 
 fn exchange(stream: &TcpStream, request: &str) -> Value {
-    try_exchange(stream, request).expect("a reply").1
+    try_exchange(stream, request).unwrap_or_else(|| panic!("no reply to {request:.300}")).1
 }
 
 /// Gives the lines of the reply's head, and its body.

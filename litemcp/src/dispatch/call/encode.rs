@@ -108,6 +108,7 @@ pub(super) fn write_tool_output(
     let mut json = structured.text();
     if entry.output.as_ref().map_or(!json.starts_with('{'), |schema| schema.wraps) {
         wrapped = JsonWriter::object_text(|wrapper| {
+            wrapper.expect(json.len());
             wrapper.key(WRAPPER_KEY).raw(json);
         });
         json = &wrapped;
