@@ -138,6 +138,15 @@ fn a_new_connection_takes_the_place_of_the_longest_idle() {
 }
 
 #[test]
+fn a_connection_has_time_to_send_before_it_loses_its_place() {
+    let server = Running::new(echo().max_connections(1));
+    let (started, mut silent) = (std::time::Instant::now(), server.connect());
+    assert_serves(&server);
+    assert!(silent.is_closed());
+    assert!(started.elapsed() >= Duration::from_millis(250));
+}
+
+#[test]
 fn only_when_all_are_busy_is_a_connection_turned_away() {
     let gate = Gate::default();
     let server = Running::new(echo().register(gate.tool()).max_connections(2));

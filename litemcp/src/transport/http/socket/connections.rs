@@ -20,6 +20,11 @@ const FINISHING: u64 = u64::MAX - 1;
 /// It was evicted, and no longer counts against the limit.
 const CLOSING: u64 = u64::MAX;
 
+/// A connection that has been idle for less may have a request on its way. So a newcomer waits up to
+/// this long for another place.
+const PATIENCE_MICROS: u64 = 250_000;
+const PAUSE: Duration = Duration::from_millis(5);
+
 /// On Windows it does not (rust-lang/rust#121594), so there an idle thread looks for itself.
 pub(super) const SHUTDOWN_WAKES_READS: bool = cfg!(unix);
 
@@ -62,9 +67,17 @@ impl Connections {
     pub(super) fn admit(
         self: &Arc<Self>,
         stream: Arc<TcpStream>,
+        arrived: u64,
         limit: usize,
     ) -> Option<Arc<Slot>> {
         let mut open = lock(&self.open);
+        while open.is_full(limit) && !open.queue.is_empty() {
+            let long_ago = self.turns.clock().saturating_sub(PATIENCE_MICROS);
+            if arrived < long_ago || open.evict_idle_before(long_ago) {
+                break;
+            }
+            open = wait_while(&self.one_closed, open, PAUSE, |open| open.is_full(limit));
+        }
         if !open.find_place(limit) {
             return None;
         }
@@ -113,8 +126,12 @@ pub(super) fn all_busy(limit: usize) -> Response {
 }
 
 impl Open {
+    fn is_full(&self, limit: usize) -> bool {
+        self.by_number.len() - self.closing >= limit
+    }
+
     fn find_place(&mut self, limit: usize) -> bool {
-        self.by_number.len() - self.closing < limit || self.evict_idle_before(BUSY)
+        !self.is_full(limit) || self.evict_idle_before(BUSY)
     }
 
     /// Puts it into the queue if it is idle, and is not there.

@@ -222,7 +222,7 @@ impl Server {
     fn start(&self, (stream, peer): Accepted, newcomer: Newcomer, overflow: &Overflow) {
         let (connections, stream) = (&self.handle.connections, Arc::new(stream));
         let limit = self.endpoint.settings.limits.max_connections;
-        let Some(slot) = connections.admit(Arc::clone(&stream), limit) else {
+        let Some(slot) = connections.admit(Arc::clone(&stream), newcomer.arrived, limit) else {
             return overflow.turn_away(stream, all_busy(limit));
         };
         let (endpoint, own_slot) = (Arc::clone(&self.endpoint), Arc::clone(&slot));

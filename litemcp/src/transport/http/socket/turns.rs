@@ -29,7 +29,10 @@ pub(super) struct Turns {
 }
 
 /// Stands for a connection until its thread runs.
-pub(super) struct Newcomer(Arc<Turns>);
+pub(super) struct Newcomer {
+    turns: Arc<Turns>,
+    pub(super) arrived: u64,
+}
 
 impl Turns {
     pub(super) fn new() -> Arc<Self> {
@@ -50,9 +53,13 @@ impl Turns {
 
     /// For a thread that has answered the request that came at `began`. On a core that nobody else wants,
     /// it returns at once.
-    pub(super) fn pass(&self, began: u64) {
+    pub(super) fn pass(&self, began: u64, was_first: bool) {
         let (now, has_crowd) = (self.clock(), || self.newcomers.load(Relaxed) >= CROWD);
         self.served_micros.fetch_add(now.saturating_sub(began), Relaxed);
+        // A connection counts as busy while it is here, and a crowd that calls once would fill every place.
+        if was_first {
+            return;
+        }
         if has_crowd() {
             drop(wait_while(&self.crowd_is_in, lock(&self.waiting), LONGEST_WAIT, |()| {
                 has_crowd()
@@ -79,15 +86,15 @@ impl Turns {
 
     pub(super) fn arrive(self: &Arc<Self>) -> Newcomer {
         self.newcomers.fetch_add(1, Relaxed);
-        Newcomer(Arc::clone(self))
+        Newcomer { turns: Arc::clone(self), arrived: self.clock() }
     }
 }
 
 impl Drop for Newcomer {
     fn drop(&mut self) {
-        if self.0.newcomers.fetch_sub(1, Relaxed) == CROWD {
-            drop(lock(&self.0.waiting));
-            self.0.crowd_is_in.notify_all();
+        if self.turns.newcomers.fetch_sub(1, Relaxed) == CROWD {
+            drop(lock(&self.turns.waiting));
+            self.turns.crowd_is_in.notify_all();
         }
     }
 }
