@@ -1,6 +1,5 @@
 //! One connection, request after request.
 
-use std::mem;
 use std::net::{SocketAddr, TcpStream};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -75,7 +74,6 @@ impl Connection<'_> {
         if !matches!(self.slot.stream().map(configure), Some(Ok(()))) {
             return Next::Close;
         }
-        let mut is_first = true;
         while self.wait_for_request().is_ok() {
             self.kept_buffers.release();
             self.source.restart_clock();
@@ -83,7 +81,7 @@ impl Connection<'_> {
             let next = self.serve_request();
             self.budget.claim.release();
             match next {
-                Ok(Next::Continue) => self.slot.turns().pass(began, mem::take(&mut is_first)),
+                Ok(Next::Continue) => self.slot.turns().pass(began),
                 Ok(last) => return last,
                 Err(refusal) => {
                     // What has arrived of its body no longer counts, so it must not stay.

@@ -71,6 +71,7 @@ impl Connections {
         limit: usize,
     ) -> Option<Arc<Slot>> {
         let mut open = lock(&self.open);
+        self.turns.is_full.store(open.is_full(limit), SeqCst);
         while open.is_full(limit) && !open.queue.is_empty() {
             let long_ago = self.turns.clock().saturating_sub(PATIENCE_MICROS);
             if arrived < long_ago || open.evict_idle_before(long_ago) {

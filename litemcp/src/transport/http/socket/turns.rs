@@ -3,7 +3,7 @@
 //! The system lets a thread whose client is quick keep its core for milliseconds, and gives the thread
 //! that accepts no more time than any of hundreds of others.
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -24,6 +24,8 @@ pub(super) struct Turns {
     served_micros: AtomicU64,
     yields_from_micros: AtomicU64,
     newcomers: AtomicUsize,
+    /// The last newcomer found no free place. Nobody stands back then, since that keeps a place busy.
+    pub(super) is_full: AtomicBool,
     waiting: Mutex<()>,
     crowd_is_in: Condvar,
 }
@@ -41,6 +43,7 @@ impl Turns {
             served_micros: 0.into(),
             yields_from_micros: 0.into(),
             newcomers: 0.into(),
+            is_full: false.into(),
             waiting: Mutex::default(),
             crowd_is_in: Condvar::new(),
         })
@@ -53,13 +56,10 @@ impl Turns {
 
     /// For a thread that has answered the request that came at `began`. On a core that nobody else wants,
     /// it returns at once.
-    pub(super) fn pass(&self, began: u64, was_first: bool) {
-        let (now, has_crowd) = (self.clock(), || self.newcomers.load(Relaxed) >= CROWD);
+    pub(super) fn pass(&self, began: u64) {
+        let now = self.clock();
+        let has_crowd = || self.newcomers.load(Relaxed) >= CROWD && !self.is_full.load(Relaxed);
         self.served_micros.fetch_add(now.saturating_sub(began), Relaxed);
-        // A connection counts as busy while it is here, and a crowd that calls once would fill every place.
-        if was_first {
-            return;
-        }
         if has_crowd() {
             drop(wait_while(&self.crowd_is_in, lock(&self.waiting), LONGEST_WAIT, |()| {
                 has_crowd()
