@@ -15,6 +15,7 @@ macro_rules! pages {
 
 pages! {
     readme: "../README.md",
+    changelog: "../CHANGELOG.md",
     architecture: "architecture.md",
     deployment: "deployment.md",
     durable: "durable.md",

@@ -51,6 +51,7 @@ const KNOWN: &[Known] = &[
     known("mime_type", &[Resource], text, r#" = "text/markdown""#),
     known("ttl_ms", &[Resource], number, " = 60_000"),
     known("cache_scope", &[Resource], cache_scope, r#" = "public"` or `cache_scope = "private""#),
+    known("allow_paths", &[Resource], |_| Ok(Value::Switch), ""),
     known("list", &[Resource], function, " = your_function"),
     known("subscribe", &[Resource], function, " = your_function"),
     known("complete", &[Resource, Prompt], functions, "(argument = your_function)"),

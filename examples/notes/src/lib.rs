@@ -18,7 +18,6 @@ pub fn server(store: Store, tokens: Tokens) -> ServerBuilder {
     let probed = store.clone();
     ServerBuilder::auto()
         .instructions("Search before you add a note, so that each subject has only one.")
-        .strict_arguments()
         .legacy_sessions()
         .state(store)
         .state_per_call(Notes::of)

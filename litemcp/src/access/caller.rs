@@ -61,6 +61,11 @@ impl Caller {
         &self.0.id
     }
 
+    /// What quotas and records are bound to.
+    pub(crate) fn identity(&self) -> &str {
+        &self.0.id
+    }
+
     /// The scopes that were granted.
     pub fn scopes(&self) -> impl Iterator<Item = &str> {
         self.0.scopes.iter().map(String::as_str)

@@ -15,8 +15,8 @@ use crate::handler::{Definition, Kind};
 pub struct Changes(pub(super) Vec<Edit>);
 
 #[derive(Debug)]
-pub(super) enum Edit {
-    Put { definition: Definition, replaces: bool },
+pub(super) enum Edit<T = Definition> {
+    Put { item: T, replaces: bool },
     Remove(Kind, String),
 }
 
@@ -29,12 +29,12 @@ impl Changes {
     /// Adds a tool, resource or prompt, whose name or URI must be free.
     #[expect(clippy::should_implement_trait, reason = "it has the name of the catalog's method")]
     pub fn add(self, definition: impl Into<Definition>) -> Self {
-        self.then(Edit::Put { definition: definition.into(), replaces: false })
+        self.then(Edit::Put { item: definition.into(), replaces: false })
     }
 
     /// Puts it in the place of the one with its name or URI, if there is one.
     pub fn replace(self, definition: impl Into<Definition>) -> Self {
-        self.then(Edit::Put { definition: definition.into(), replaces: true })
+        self.then(Edit::Put { item: definition.into(), replaces: true })
     }
 
     /// Removes a tool, if there is one.

@@ -9,7 +9,9 @@ use super::listing;
 use super::template::UriTemplate;
 use super::uri::{Key, Uri};
 use crate::access::{Caller, Item};
+use crate::error::ToolError;
 use crate::handler::{Definition, Kind};
+use crate::json::pointer_to;
 use crate::protocol::{CacheScope, Hints, View, tool_name};
 use crate::schema::{OutputSchema, Style};
 
@@ -98,6 +100,15 @@ impl Entry {
             .as_ref()
             .ok()
             .filter(|template| template.variables().next().is_some())
+    }
+
+    /// Fails if this value of a template's variable may lead out of a folder.
+    pub(crate) fn check_variable(&self, name: &str, value: &str) -> Result<(), ToolError> {
+        let guarded = self.template().filter(|_| !self.definition.options.allow_paths);
+        guarded.and_then(|template| template.escape_in(name, value)).map_or(Ok(()), |why| {
+            let message = format!("{why}, which only a resource with `allow_paths` takes");
+            Err(ToolError::invalid_arguments(Vec::new()).with_issue(pointer_to("", name), message))
+        })
     }
 
     /// The length of a resource's URI without its variables.

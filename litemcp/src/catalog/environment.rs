@@ -16,7 +16,7 @@ pub(crate) struct Environment {
     pub(crate) authenticates: bool,
     pub(crate) lists_regardless_of_scopes: bool,
     pub(crate) lenient: bool,
-    pub(crate) strict_arguments: bool,
+    pub(crate) allows_unknown_arguments: bool,
     pub(crate) timeout: Option<Duration>,
     pub(crate) visibility: Visibility,
     /// Weak, since the state holds the catalog.

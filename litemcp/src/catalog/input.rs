@@ -30,10 +30,9 @@ impl Input {
         };
         let style = Style {
             raw: options.raw_schemas,
-            closed: !options.allow_unknown_arguments,
+            closed: !options.allow_unknown_arguments && !environment.allows_unknown_arguments,
             plain_options: repair != Repair::Never,
             tolerates_null: repair == Repair::Lenient,
-            strict: environment.strict_arguments,
             ..Style::default()
         };
         let (schema, document) = match &options.input {

@@ -8,7 +8,7 @@ use std::thread::{self, Thread};
 use super::entry::Entry;
 use super::snapshot::Snapshot;
 use super::uri::Uri;
-use crate::access::Caller;
+use crate::access::{Caller, Shares, Shortage};
 use crate::error::ToolError;
 use crate::handler::Kind;
 use crate::text::sort_by;
@@ -44,7 +44,7 @@ pub(crate) struct Watched {
     key: u64,
     /// As it was written.
     uri: Arc<str>,
-    /// Whether a guard has allowed it. A URI is also granted before its template is there to ask.
+    /// Whether a guard or a read has allowed it. Without callers, neither need have.
     is_vetted: bool,
 }
 
@@ -105,8 +105,9 @@ impl Listener {
 
     /// `entry` is the one that serves the URI.
     fn news_of(&self, watched: &Watched, entry: &Entry) -> Option<Change> {
-        let is_granted = watched.is_vetted || entry.definition.options.subscription_guard.is_none();
         let caller = self.caller.as_ref();
+        let is_granted = watched.is_vetted
+            || (caller.is_none() && entry.definition.options.subscription_guard.is_none());
         (is_granted && entry.is_open_to(caller) && entry.exists_for(caller))
             .then(|| Change::Resource(Arc::clone(&watched.uri)))
     }
@@ -134,7 +135,8 @@ pub(crate) struct Listeners(Arc<Mutex<All>>);
 struct All {
     open: HashMap<u64, Arc<Listener>>,
     last_number: u64,
-    uri_bytes: usize,
+    places: Shares,
+    uri_bytes: Shares,
     ended: bool,
 }
 
@@ -146,14 +148,20 @@ impl Listeners {
         limit: usize,
     ) -> Result<Subscription, ToolError> {
         let (mut all, bytes) = (lock(&self.0), interest.charged_bytes());
-        if all.open.len() >= limit {
+        all.places.take(caller.as_ref(), 1, limit).map_err(|shortage| {
+            ToolError::rate_limited(match shortage {
+                Shortage::Limit => {
+                    format!("{limit} clients are listening already (`max_subscriptions`)")
+                }
+                Shortage::Share => {
+                    format!("you have your share of {limit} subscriptions (`max_subscriptions`)")
+                }
+            })
+        })?;
+        if all.uri_bytes.take(caller.as_ref(), bytes, MAX_URI_BYTES).is_err() {
+            all.places.give_back(caller.as_ref(), 1);
             return Err(ToolError::rate_limited(format!(
-                "{limit} clients are listening already (`max_subscriptions`)"
-            )));
-        }
-        if all.uri_bytes + bytes > MAX_URI_BYTES {
-            return Err(ToolError::rate_limited(format!(
-                "the URIs of all listeners may take {MAX_URI_BYTES} bytes; listen to fewer"
+                "the URIs of all listeners may take {MAX_URI_BYTES} bytes, and one caller's a share of that; listen to fewer"
             )));
         }
         let queue = Mutex::new(Queue { ended: all.ended, ..Queue::default() });
@@ -163,7 +171,6 @@ impl Listeners {
         );
         all.open.insert(number, Arc::clone(&listener));
         all.last_number = number;
-        all.uri_bytes += bytes;
         Ok(Subscription { all: Arc::clone(&self.0), number, listener })
     }
 
@@ -271,7 +278,9 @@ impl Drop for Subscription {
         all.open.remove(&self.number);
         let room = 4 * all.open.len();
         all.open.shrink_to(room);
-        all.uri_bytes -= self.interest().charged_bytes();
+        let caller = self.listener.caller.as_ref();
+        all.places.give_back(caller, 1);
+        all.uri_bytes.give_back(caller, self.interest().charged_bytes());
     }
 }
 
@@ -294,10 +303,13 @@ impl Control {
         let Some(listener) = open.get(&self.number) else { return };
         let old = listener.interest();
         let new = Interest::new(old.lists.clone(), Some(uris));
-        let after = *uri_bytes - old.charged_bytes() + new.charged_bytes();
-        if after > MAX_URI_BYTES {
-            return listener.end();
+        let caller = listener.caller.as_ref();
+        uri_bytes.give_back(caller, old.charged_bytes());
+        let has_room = uri_bytes.take(caller, new.charged_bytes(), MAX_URI_BYTES).is_ok();
+        *lock(&listener.interest) =
+            Arc::new(if has_room { new } else { Interest::new(Vec::new(), None) });
+        if !has_room {
+            listener.end();
         }
-        (*uri_bytes, *lock(&listener.interest)) = (after, Arc::new(new));
     }
 }

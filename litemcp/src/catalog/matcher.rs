@@ -36,7 +36,11 @@ struct Pattern(Vec<Part>);
 
 enum Part {
     Literal(Vec<Unit>),
-    Variable { name: String, spans_segments: bool },
+    /// It takes no unit that is one of `delimiters`.
+    Variable {
+        name: String,
+        delimiters: &'static [u8],
+    },
 }
 
 impl Matcher {
@@ -47,13 +51,14 @@ impl Matcher {
         });
         let template = Uri::of_units(units.collect());
         let mut skeletons = Vec::new();
-        let mut patterns = |form: &Uri| {
+        let mut patterns = |form: &Uri, reading| {
             let with_defaults = form.with_scheme_defaults();
             let forms = || [form].into_iter().chain(&with_defaults);
             skeletons.extend(forms().map(skeleton_of));
-            forms().map(|form| Pattern::new(form, pieces)).collect()
+            forms().map(|form| Pattern::new(form, pieces, reading)).collect()
         };
-        let (normal, decoded) = (patterns(&template), patterns(&template.decoded()));
+        let (normal, decoded) =
+            (patterns(&template, Reading::Normal), patterns(&template.decoded(), Reading::Decoded));
         for skeleton in &mut skeletons {
             // A query is one more variable.
             skeleton.extend((!query.is_empty()).then_some(None));
@@ -69,10 +74,16 @@ impl Matcher {
             Reading::Normal => &self.normal,
             Reading::Decoded => &self.decoded,
         };
-        let end =
-            if self.query.is_empty() { uri.units.len() } else { uri::find(&uri.units, 0, b"?") };
+        let (end, query_end) = match self.query[..] {
+            [] => (uri.units.len(), 0),
+            _ => (uri::find(&uri.units, 0, b"?#"), uri::find(&uri.units, 0, b"#")),
+        };
         let mut variables = patterns.iter().find_map(|pattern| pattern.matches(uri, end))?;
-        let pairs = uri.units.get(end + 1..).unwrap_or_default().split(|unit| unit.is_one_of(b"&"));
+        let pairs = uri
+            .units
+            .get(end + 1..query_end)
+            .unwrap_or_default()
+            .split(|unit| unit.is_one_of(b"&"));
         for pair in pairs.filter(|pair| !pair.is_empty()) {
             let (name, value) = pair.split_at(uri::find(pair, 0, b"="));
             let name = uri::decode(name).filter(|name| self.query.contains(name))?;
@@ -86,15 +97,21 @@ impl Matcher {
 }
 
 impl Pattern {
-    fn new(form: &Uri, pieces: &[Piece]) -> Self {
+    fn new(form: &Uri, pieces: &[Piece], reading: Reading) -> Self {
+        let mut in_segment: &[u8] = b"/?#";
         let is_variable = |unit: &Unit| matches!(unit, Unit::Variable(_));
         let runs = form.units.chunk_by(|one, next| !is_variable(one) && !is_variable(next));
         let part = |run: &[Unit]| {
             if let &[Unit::Variable(index)] = run
                 && let Piece::Variable { name, spans_segments } = &pieces[usize::from(index)]
             {
-                Part::Variable { name: name.clone(), spans_segments: *spans_segments }
+                let delimiters = if *spans_segments { b"" } else { in_segment };
+                Part::Variable { name: name.clone(), delimiters }
             } else {
+                // Once a URI is decoded, an `&` may have been data.
+                if matches!(reading, Reading::Normal) && run.contains(&Unit::Plain(b'?')) {
+                    in_segment = b"/?#&";
+                }
                 Part::Literal(run.to_vec())
             }
         };
@@ -125,9 +142,9 @@ impl Pattern {
                 fits[index][start] = match part {
                     Part::Literal(text) => has_at(text, start) && rest_fits[start + text.len()],
                     // Only `{+name}` may take nothing.
-                    Part::Variable { spans_segments: true, .. } => goes_on || rest_fits[start],
-                    Part::Variable { .. } => {
-                        units.get(start).is_some_and(|unit| !unit.is_one_of(b"/?#"))
+                    Part::Variable { delimiters: [], .. } => goes_on || rest_fits[start],
+                    Part::Variable { delimiters, .. } => {
+                        units.get(start).is_some_and(|unit| !unit.is_one_of(delimiters))
                             && (goes_on || rest_fits[start + 1])
                     }
                 };
@@ -142,9 +159,9 @@ impl Pattern {
             let stop = match part {
                 Part::Literal(text) => start + text.len(),
                 // A variable takes as much as it can.
-                Part::Variable { spans_segments, .. } => {
+                Part::Variable { delimiters, .. } => {
                     let more = fits[start + 1..].iter().take_while(|&&goes_on| goes_on).count();
-                    start + usize::from(!spans_segments) + more
+                    start + usize::from(!delimiters.is_empty()) + more
                 }
             };
             if let Part::Variable { name, .. } = part {

@@ -8,6 +8,7 @@ mod input;
 mod listeners;
 mod listing;
 mod matcher;
+mod paths;
 mod registry;
 mod relay;
 #[cfg(feature = "tasks")]

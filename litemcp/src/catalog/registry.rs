@@ -10,6 +10,7 @@ use super::input::Input;
 use super::listeners::Listeners;
 use super::relay::Relay;
 use super::snapshot::{History, Snapshot};
+use crate::access::Caller;
 use crate::error::BuildError;
 use crate::handler::{Definition, Shared};
 use crate::store::Storage;
@@ -136,22 +137,26 @@ impl Catalog {
 
     /// Counts the entries that came or went.
     fn commit(&self, Changes(edits): Changes) -> Result<usize, BuildError> {
+        // Checking a view runs its function, which may use the catalog itself. So it comes before the lock.
+        let mut problems = Vec::new();
+        let check = |edit: Edit| match edit {
+            Edit::Remove(kind, key) => Some(Edit::Remove(kind, key)),
+            Edit::Put { item, replaces } => {
+                let entry = self.check(item).map_err(|found| problems.extend(found)).ok()?;
+                Some(Edit::Put { item: entry, replaces })
+            }
+        };
+        let edits: Vec<_> = edits.into_iter().filter_map(check).collect();
+
         let changing = lock(&self.0.changing);
         // Kept until the end, so that it is not freed under the lock that readers need.
         let previous = self.snapshot();
-        let (mut next, mut touched, mut problems) = (Snapshot::clone(&previous), vec![], vec![]);
+        let (mut next, mut touched) = (Snapshot::clone(&previous), Vec::new());
         for edit in edits {
             let (old, new) = match edit {
                 Edit::Remove(kind, key) => (next.find(kind, &key, &|_| true).cloned(), None),
-                Edit::Put { definition, replaces } => {
-                    let new = self.check(definition).map_err(|found| problems.extend(found)).ok();
-                    (
-                        new.as_ref()
-                            .filter(|_| replaces)
-                            .and_then(|new| next.rival_of(new))
-                            .cloned(),
-                        new,
-                    )
+                Edit::Put { item, replaces } => {
+                    (next.rival_of(&item).filter(|_| replaces).cloned(), Some(item))
                 }
             };
             if let Some(old) = &old {
@@ -163,11 +168,14 @@ impl Catalog {
         if problems.is_empty() {
             problems = lacking_views(&next, &[]);
         }
+        if problems.is_empty() {
+            *lock(&self.0.current) = Arc::new(next);
+        }
+        // Dropping an entry runs the user's code too.
+        drop(changing);
         if !problems.is_empty() {
             return Err(BuildError::new(problems));
         }
-        *lock(&self.0.current) = Arc::new(next);
-        drop(changing);
         self.0.listeners.entries_changed(&touched);
         Ok(touched.len())
     }
@@ -215,6 +223,11 @@ impl Catalog {
     /// Whether `visible` may hide entries.
     pub(crate) fn may_hide(&self) -> bool {
         self.0.environment.visibility.may_hide()
+    }
+
+    /// Whether what a resource gives may depend on who reads it. `caller` is that of a request.
+    pub(crate) fn has_callers(&self, caller: Option<&Caller>) -> bool {
+        caller.is_some() || self.0.environment.authenticates
     }
 
     pub(crate) fn listeners(&self) -> &Listeners {

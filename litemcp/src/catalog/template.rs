@@ -3,6 +3,7 @@
 //! The attributes check the same syntax. `tests/shared_rules/uri_templates.txt` holds both to it.
 
 use super::matcher::{Matcher, Piece, Reading, Variables};
+use super::paths;
 use super::sieve::Skeleton;
 use super::uri::Uri;
 use crate::json::{Json, Shape};
@@ -111,6 +112,16 @@ impl UriTemplate {
 
     pub(super) fn has_variable(&self, name: &str) -> bool {
         self.variables().any(|own| own == name)
+    }
+
+    /// Why this value of the variable `name` may lead out of a folder.
+    pub(super) fn escape_in(&self, name: &str, value: &str) -> Option<&'static str> {
+        let is_whole_path = matches!(
+            &self.pieces[..],
+            [Piece::Literal(start), Piece::Variable { name: own, spans_segments: true }, ..]
+                if own == name && paths::ends_before_path(start)
+        );
+        paths::escape_in(value, is_whole_path)
     }
 
     /// The template without its names. Two that have the same outline match the same URIs.

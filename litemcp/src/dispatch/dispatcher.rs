@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicIsize;
 use std::time::{Duration, Instant};
 
+use super::event::CallStatus;
 use super::observers::Observers;
 use super::settings::Settings;
 use crate::catalog::Catalog;
@@ -48,6 +49,13 @@ impl Dispatcher {
         let storage = settings.storage.clone().unwrap_or_else(|| {
             crate::store::Storage::private(Box::new(crate::store::Memory::new()), &settings.name)
         });
+        let observers = Observers::new(std::mem::take(&mut settings.observers));
+        if let Some(storage) = &settings.storage {
+            let observers = Arc::clone(&observers);
+            let _ = storage.on_outage.set(Box::new(move |error| {
+                observers.failed_apart(("the store", CallStatus::Failed), error, Duration::ZERO);
+            }));
+        }
         Arc::new(Self {
             #[cfg(feature = "tasks")]
             calls: crate::durable::Calls::new(Arc::clone(&storage), settings.tasks),
@@ -60,7 +68,7 @@ impl Dispatcher {
             #[cfg(feature = "metrics")]
             metrics: super::metrics::Metrics::new(),
             catalog,
-            observers: Observers::new(std::mem::take(&mut settings.observers)),
+            observers,
             workers: settings
                 .stack_size
                 .map_or_else(|| Arc::clone(workers::shared()), Workers::with_stack_size),

@@ -26,7 +26,8 @@ use crate::error::ToolError;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct CallEvent<'a> {
-    /// The JSON-RPC method; empty if the message was not read that far.
+    /// The JSON-RPC method; empty if the message was not read that far, and when the store has failed
+    /// between calls.
     pub method: &'a str,
     /// The name of the tool or prompt, or the URI of the resource.
     pub name: Option<&'a str>,

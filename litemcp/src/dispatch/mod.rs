@@ -8,6 +8,7 @@ mod call;
 mod dispatcher;
 mod envelope;
 mod event;
+mod fault_log;
 mod headers;
 mod memory;
 mod methods;
@@ -29,7 +30,6 @@ use std::sync::Arc;
 pub use call::{Call, Next};
 pub(crate) use dispatcher::Dispatcher;
 pub use event::{CallEvent, CallStatus};
-pub(crate) use observers::Report;
 pub(crate) use settings::Settings;
 
 use self::record::Record;

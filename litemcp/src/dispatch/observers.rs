@@ -5,6 +5,7 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
 
 use super::event::{CallEvent, CallStatus};
+use super::fault_log::FaultLog;
 use crate::access::Caller;
 use crate::error::ToolError;
 use crate::threads::{catch, lock, wait_while, workers};
@@ -15,7 +16,7 @@ const MAX_WAITING: usize = 16_384;
 pub(crate) type Observer = Box<dyn Fn(&CallEvent<'_>) + Send + Sync>;
 
 /// A [`CallEvent`] that owns its parts, and so can wait.
-pub(crate) struct Report {
+pub(super) struct Report {
     pub(super) method: String,
     pub(super) name: Option<String>,
     pub(super) status: CallStatus,
@@ -26,24 +27,9 @@ pub(crate) struct Report {
     pub(super) span: tracing::Span,
 }
 
-impl Report {
-    /// For a request that `authenticate` refused, whose message was never read.
-    pub(crate) fn unauthenticated(error: &ToolError, duration: Duration) -> Self {
-        Self {
-            method: String::new(),
-            name: None,
-            status: CallStatus::Unauthenticated,
-            duration,
-            error: Some(error.clone()),
-            caller: None,
-            #[cfg(feature = "tracing")]
-            span: tracing::Span::none(),
-        }
-    }
-}
-
 pub(crate) struct Observers {
     hooks: Vec<Observer>,
+    log: FaultLog,
     queue: Mutex<Queue>,
     emptied: Condvar,
 }
@@ -57,11 +43,45 @@ struct Queue {
 
 impl Observers {
     pub(super) fn new(hooks: Vec<Observer>) -> Arc<Self> {
-        Arc::new(Self { hooks, queue: Mutex::default(), emptied: Condvar::new() })
+        Arc::new(Self {
+            hooks,
+            log: FaultLog::default(),
+            queue: Mutex::default(),
+            emptied: Condvar::new(),
+        })
     }
 
     pub(crate) fn is_empty(&self) -> bool {
         self.hooks.is_empty()
+    }
+
+    /// Logs the error if it is the server's own, and there is no hook to see it.
+    pub(crate) fn log(&self, subject: &dyn Fn() -> String, error: &ToolError) {
+        if self.is_empty() {
+            let _ = catch(|| self.log.note(subject, error));
+        }
+    }
+
+    /// Reports a failure that belongs to no message. The hooks get it with an empty method.
+    pub(crate) fn failed_apart(
+        self: &Arc<Self>,
+        (subject, status): (&str, CallStatus),
+        error: &ToolError,
+        duration: Duration,
+    ) {
+        if self.is_empty() {
+            return self.log(&|| subject.to_owned(), error);
+        }
+        self.tell_later(Report {
+            method: String::new(),
+            name: None,
+            status,
+            duration,
+            error: Some(error.clone()),
+            caller: None,
+            #[cfg(feature = "tracing")]
+            span: tracing::Span::none(),
+        });
     }
 
     /// Runs the hooks on this thread.
@@ -82,7 +102,7 @@ impl Observers {
     }
 
     /// Has another thread run the hooks.
-    pub(crate) fn tell_later(self: &Arc<Self>, report: Report) {
+    pub(super) fn tell_later(self: &Arc<Self>, report: Report) {
         let mut queue = lock(&self.queue);
         if !queue.has_thread {
             let this = Arc::clone(self);

@@ -17,7 +17,6 @@ pub(super) struct Record<'m> {
     /// The name of the tool or prompt, or the URI of the resource.
     pub(super) name: Option<Cow<'m, str>>,
     /// What the name has led to.
-    #[cfg(feature = "metrics")]
     pub(super) entry: OnceCell<Arc<crate::catalog::Entry>>,
     pub(super) negotiated: Negotiated,
     #[cfg(feature = "elicitation")]
@@ -40,7 +39,6 @@ impl<'m> Record<'m> {
             id: None,
             method: Cow::Borrowed(""),
             name: None,
-            #[cfg(feature = "metrics")]
             entry: OnceCell::new(),
             negotiated: Negotiated::UNSTATED,
             #[cfg(feature = "elicitation")]
@@ -61,7 +59,6 @@ impl<'m> Record<'m> {
             id: self.id.clone(),
             method: Cow::Owned(str::to_owned(&self.method)),
             name: self.name.as_deref().map(|name| Cow::Owned(name.to_owned())),
-            #[cfg(feature = "metrics")]
             entry: self.entry.clone(),
             negotiated: self.negotiated,
             #[cfg(feature = "elicitation")]

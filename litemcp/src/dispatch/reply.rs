@@ -133,9 +133,21 @@ pub(super) fn report_apart(
 ) {
     #[cfg(feature = "metrics")]
     dispatcher.metrics.ended(record, error);
+    error.inspect(|error| log(dispatcher, record, error));
     if !dispatcher.observers.is_empty() {
         dispatcher.observers.tell_later(report(record, status, error));
     }
+}
+
+/// A resource is named by its template, since the variables in a URI are arguments.
+pub(super) fn log(dispatcher: &Dispatcher, record: &Record<'_>, error: &ToolError) {
+    #[cfg(feature = "tracing")]
+    let _entered = record.span.enter();
+    let subject = || match record.entry.get() {
+        Some(entry) => format!("{:?}", entry.definition),
+        None => fit_for_log(&record.method).into_owned(),
+    };
+    dispatcher.observers.log(&subject, error);
 }
 
 struct Ending<'e> {
@@ -173,13 +185,14 @@ impl Ending<'_> {
         status: CallStatus,
         out: &mut JsonWriter,
     ) {
-        let record = self.record;
+        let (record, shown) = (self.record, self.dispatcher.settings.as_shown(error));
+        log(self.dispatcher, record, error);
         if record.method == "tools/call" {
             write_result(self.dispatcher, record, "complete", out, |result| {
-                write_tool_error(error, result);
+                write_tool_error(&shown, result);
             });
         } else {
-            let text = error.to_string();
+            let text = shown.to_string();
             let reply = match error.code() {
                 ErrorCode::NotFound if record.method == "resources/read" => {
                     record.resource_not_found(text)
@@ -187,7 +200,7 @@ impl Ending<'_> {
                 ErrorCode::NotFound | ErrorCode::InvalidInput => RpcError::invalid_params(text),
                 _ => RpcError::new(jsonrpc::INTERNAL_ERROR, text),
             };
-            reply.with("error", error).write(record.id.as_ref(), out);
+            reply.with("error", &*shown).write(record.id.as_ref(), out);
         }
         #[cfg(feature = "tracing")]
         super::trace::failed(record, error.code());

@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -32,6 +33,7 @@ pub(crate) struct Settings {
     pub(crate) keep_alive_interval: Duration,
     pub(crate) drain_timeout: Duration,
     pub(crate) max_result_bytes: Option<usize>,
+    pub(crate) shows_causes: bool,
     pub(crate) middleware: Vec<Middleware>,
     pub(crate) observers: Vec<Observer>,
     pub(crate) authorizers: Vec<Authorizer>,
@@ -47,6 +49,15 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    /// The error as its client gets it.
+    pub(crate) fn as_shown<'e>(&self, error: &'e ToolError) -> Cow<'e, ToolError> {
+        if self.shows_causes {
+            Cow::Owned(error.clone().showing_causes())
+        } else {
+            Cow::Borrowed(error)
+        }
+    }
+
     pub(crate) fn new(name: String, version: String) -> Self {
         Self {
             name,
@@ -70,6 +81,7 @@ impl Settings {
             keep_alive_interval: Duration::from_secs(15),
             drain_timeout: Duration::from_secs(25),
             max_result_bytes: None,
+            shows_causes: false,
             middleware: Vec::new(),
             observers: Vec::new(),
             authorizers: Vec::new(),

@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 use crate::error::{Issue, ToolError};
 use crate::handler::Arguments;
 use crate::json::Document;
-use crate::schema::{Admission, Direction, Enforce, Origin, Repair, Style, Validator, traverse};
+use crate::schema::{Admission, Direction, InputSchema, Repair, Style, traverse};
 use crate::schemars::from_schemars;
 
 pub(super) struct Form {
     document: Value,
-    validator: Validator,
+    schema: InputSchema,
 }
 
 impl Form {
@@ -34,9 +34,9 @@ impl Form {
                 "`{name}` is not a string, number, boolean, enum or list of an enum"
             )));
         }
-        let validator =
-            Validator::new(&document, Origin::Derived).map_err(|why| unfit(why.join("; ")))?;
-        Ok(Self { document, validator })
+        let (schema, _) =
+            from_schemars::<T>().as_input(style, &[]).map_err(|why| unfit(why.join("; ")))?;
+        Ok(Self { document, schema })
     }
 
     /// The schema in the small dialect that clients can draw.
@@ -70,7 +70,7 @@ impl Form {
             _ => Document::from_value(content).map_err(|_| refusal(Vec::new()))?,
         };
         let mended = self
-            .validator
+            .schema
             .admit(
                 sent.root(),
                 Admission {
@@ -81,8 +81,11 @@ impl Form {
                 },
             )
             .map_err(refusal)?;
-        let answer =
-            Arguments { json: mended.as_ref().unwrap_or(&sent).root(), whole: None, schema: None };
+        let answer = Arguments {
+            json: mended.as_ref().unwrap_or(&sent).root(),
+            whole: None,
+            schema: &self.schema,
+        };
         answer.read().map_err(|error| refusal(error.issues().to_vec()))
     }
 }

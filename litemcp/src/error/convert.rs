@@ -11,8 +11,7 @@ use super::{ErrorCode, ToolError};
 
 /// Turns any error into a [`ToolError`] whose message you choose.
 ///
-/// The original error may hold SQL or a key, so it goes only to
-/// [`on_call`](crate::ServerBuilder::on_call), as the source.
+/// The original error may hold SQL or a key, so it goes only to the operator, as the source.
 ///
 /// ```
 /// use litemcp::prelude::*;
@@ -23,6 +22,8 @@ use super::{ErrorCode, ToolError};
 /// ```
 pub trait ResultExt<T>: sealed::Sealed {
     /// Fails with [`ErrorCode::Upstream`]: a service behind the handler failed, and may recover.
+    ///
+    /// It is retryable only in a read-only or idempotent handler, since the failed step may have taken effect.
     fn or_upstream(self, message: impl Into<String>) -> Result<T, ToolError>;
 
     /// Fails with [`ErrorCode::Internal`]: the server is at fault.
@@ -36,7 +37,7 @@ mod sealed {
 
 impl<T, E: Into<Box<dyn Error + Send + Sync>>> ResultExt<T> for Result<T, E> {
     fn or_upstream(self, message: impl Into<String>) -> Result<T, ToolError> {
-        self.map_err(|cause| ToolError::upstream(message).with_source(cause))
+        self.map_err(|cause| ToolError::upstream(message).with_source(cause).converted())
     }
 
     fn or_internal(self, message: impl Into<String>) -> Result<T, ToolError> {
@@ -84,7 +85,8 @@ impl From<Infallible> for ToolError {
     }
 }
 
-/// Takes its code and message from the error's kind, which names no path.
+/// Takes its code and message from the error's kind, which names no path. It is retryable only in a
+/// read-only or idempotent handler.
 impl From<io::Error> for ToolError {
     fn from(error: io::Error) -> Self {
         use io::ErrorKind as Kind;
@@ -101,7 +103,7 @@ impl From<io::Error> for ToolError {
             }
             _ => ErrorCode::Internal,
         };
-        Self::new(code, error.kind().to_string()).with_source(error)
+        Self::new(code, error.kind().to_string()).with_source(error).converted()
     }
 }
 
@@ -119,10 +121,13 @@ impl From<std::env::VarError> for ToolError {
     }
 }
 
-/// Becomes `internal`.
+/// Becomes `internal`. The lock stays poisoned, so every later call fails too, unless it is taken with
+/// `.lock().unwrap_or_else(PoisonError::into_inner)`.
 impl<T> From<PoisonError<T>> for ToolError {
     fn from(error: PoisonError<T>) -> Self {
-        Self::opaque(error.to_string())
+        Self::opaque(format!(
+            "{error}; to go on after a panic, lock with `.unwrap_or_else(PoisonError::into_inner)`"
+        ))
     }
 }
 
@@ -136,7 +141,12 @@ impl From<Box<dyn Error + Send + Sync>> for ToolError {
 /// Becomes `internal`, unless the box holds a `ToolError`.
 impl From<Box<dyn Error>> for ToolError {
     fn from(error: Box<dyn Error>) -> Self {
-        error.downcast().map_or_else(|other| Self::opaque(other.to_string()), |error| *error)
+        // It cannot be sent to another thread, so only the text of its chain is kept.
+        let as_text = |other: Box<dyn Error>| {
+            let chain = std::iter::successors(Some(&*other), |&cause| cause.source()).take(16);
+            Self::opaque(chain.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+        };
+        error.downcast().map_or_else(as_text, |error| *error)
     }
 }
 

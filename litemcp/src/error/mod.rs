@@ -4,6 +4,7 @@ mod build;
 mod code;
 mod convert;
 mod failure;
+mod misfit;
 mod tool;
 
 pub use build::BuildError;
@@ -11,4 +12,5 @@ pub(crate) use build::io_error;
 pub use code::ErrorCode;
 pub use convert::ResultExt;
 pub(crate) use failure::Failure;
+pub(crate) use misfit::Misfit;
 pub use tool::{Issue, ToolError};

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::ErrorCode;
 use crate::json::JsonWriter;
+use crate::text::shorten;
 
 /// Why a handler failed, in a form that an agent can act on.
 ///
@@ -43,6 +44,22 @@ struct Fields {
     details: Option<Value>,
     #[serde(skip)]
     source: Option<Arc<dyn Error + Send + Sync>>,
+    #[serde(skip)]
+    retry_by: RetryBy,
+    /// Whether the message ends with the chain of its causes.
+    #[serde(skip)]
+    shows_causes: bool,
+}
+
+/// What has decided whether an error is retryable.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum RetryBy {
+    /// The code that its author chose.
+    #[default]
+    Code,
+    /// The code that a conversion chose, which cannot know whether the failed step has taken effect.
+    Conversion,
+    Author,
 }
 
 macro_rules! constructors {
@@ -65,6 +82,8 @@ impl ToolError {
             issues: Vec::new(),
             details: None,
             source: None,
+            retry_by: RetryBy::Code,
+            shows_causes: false,
         }))
     }
 
@@ -82,7 +101,7 @@ impl ToolError {
 
     /// Says whether the same call may succeed later.
     pub fn retryable(mut self, retryable: bool) -> Self {
-        self.0.retryable = retryable;
+        (self.0.retryable, self.0.retry_by) = (retryable, RetryBy::Author);
         self
     }
 
@@ -104,9 +123,38 @@ impl ToolError {
         self
     }
 
-    /// Attaches the cause, for the operator. It is never sent to the client.
+    /// Attaches the cause, for the operator. The client reads it only with
+    /// [`show_causes`](crate::ServerBuilder::show_causes).
     pub fn with_source(mut self, source: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
         self.0.source = Some(Arc::from(source.into()));
+        self
+    }
+
+    pub(super) fn converted(mut self) -> Self {
+        self.0.retry_by = RetryBy::Conversion;
+        self
+    }
+
+    /// As the error of a handler that may have written something, and is not idempotent.
+    pub(crate) fn of_a_write(mut self) -> Self {
+        self.0.retryable &= self.0.retry_by != RetryBy::Conversion;
+        self
+    }
+
+    /// Its source, and the source of that, and so on.
+    pub(crate) fn causes(&self) -> impl Iterator<Item = &(dyn Error + 'static)> {
+        const MOST: usize = 16;
+        let hidden = self.source().filter(|_| !self.0.shows_causes);
+        std::iter::successors(hidden, |&cause| cause.source()).take(MOST)
+    }
+
+    /// With its causes in its message.
+    pub(crate) fn showing_causes(mut self) -> Self {
+        let mut message = self.0.message.clone();
+        for cause in self.causes() {
+            message.extend([": ", &shorten(&cause.to_string(), 2000)]);
+        }
+        (self.0.message, self.0.shows_causes) = (message, true);
         self
     }
 
@@ -163,13 +211,7 @@ impl ToolError {
     /// The message, the issues and the source can all quote a value. This has none, and shows a
     /// key that is no plain name, such as an email address in a map, as `*`.
     pub fn without_values(&self) -> String {
-        let is_name = |key: &&str| {
-            key.len() <= 64 && key.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b))
-        };
-        let masked = |issue: &Issue| {
-            let keys = issue.path.split('/').map(|key| Some(key).filter(is_name).unwrap_or("*"));
-            Some(keys.collect::<Vec<_>>().join("/")).filter(|path| !path.is_empty())
-        };
+        let masked = |issue: &Issue| Some(issue.masked_path()).filter(|path| !path.is_empty());
         match &*self.issues().iter().filter_map(masked).collect::<Vec<_>>().join(", ") {
             "" => self.code().to_string(),
             places => format!("{} at {places}", self.code()),
@@ -230,6 +272,15 @@ impl Issue {
     /// A JSON Pointer into the arguments; empty for the arguments as a whole.
     pub fn path(&self) -> &str {
         &self.path
+    }
+
+    /// The path, with `*` for each key that is no plain name.
+    pub(crate) fn masked_path(&self) -> String {
+        let is_name = |key: &&str| {
+            key.len() <= 64 && key.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b))
+        };
+        let keys = self.path.split('/').map(|key| Some(key).filter(is_name).unwrap_or("*"));
+        keys.collect::<Vec<_>>().join("/")
     }
 
     /// What was expected there, and what came.

@@ -45,6 +45,9 @@ pub struct CallContext {
     pub(crate) revision: Option<Revision>,
     pub(crate) shows_views: Option<bool>,
     pub(crate) deadline: Option<Instant>,
+    /// Whether the handler is read-only or idempotent.
+    #[cfg(feature = "tokio")]
+    pub(crate) is_idempotent: bool,
     pub(crate) progress_token: Option<Id>,
     pub(crate) last_progress: Mutex<Option<u64>>,
     /// The least severe level that the client wants.
@@ -52,8 +55,8 @@ pub struct CallContext {
     /// What a session has set in its place. It is read from the store only if the handler logs.
     #[cfg(feature = "elicitation")]
     pub(crate) session_log_level: Option<LazyLogLevel>,
-    /// Whether the handler has been told of a shutdown, and so may have left its work undone.
-    pub(crate) saw_shutdown: AtomicBool,
+    /// Whether the handler has been told that it is cancelled, and so may have left its work undone.
+    pub(crate) saw_cancellation: AtomicBool,
     #[cfg(feature = "elicitation")]
     pub(crate) round: Mutex<crate::elicitation::Round>,
     /// Set once a durable call has claimed its record.
@@ -82,31 +85,54 @@ impl CallContext {
     /// [shutdown](crate::ServerBuilder::drain_timeout) is about to end.
     ///
     /// Nothing can stop a thread from outside, so long work should look at this now and then.
+    /// Once it has been true, the call fails whatever the handler returns, since that may be partial.
     ///
     /// A task or a retry-safe call outlives its client. It is cancelled by `tasks/cancel` instead, and
     /// when another process has taken it over.
     pub fn is_cancelled(&self) -> bool {
-        if self.is_shutting_down() {
-            self.saw_shutdown.store(true, Relaxed);
-            return true;
+        let is_cancelled = self.is_interrupted() || self.has_client_left();
+        if is_cancelled {
+            self.saw_cancellation.store(true, Relaxed);
         }
-        #[cfg(feature = "tasks")]
-        if let Some(durable) = self.durable.get() {
-            return self.is_overdue() || durable.lease.is_lost();
-        }
-        self.is_overdue() || self.sender.is_gone()
+        is_cancelled
     }
 
-    /// Whether nobody will get what the handler returns. One that stopped because it was told to may
-    /// have a partial result.
+    /// Whether the server wants it to stop.
+    pub(crate) fn is_interrupted(&self) -> bool {
+        #[cfg(feature = "tasks")]
+        if self.durable.get().is_some_and(|durable| durable.lease.is_lost()) {
+            return true;
+        }
+        self.is_shutting_down() || self.is_overdue()
+    }
+
+    /// Whether it runs apart from its request.
+    #[cfg_attr(not(feature = "tasks"), expect(clippy::unused_self))]
+    pub(crate) fn is_task(&self) -> bool {
+        #[cfg(feature = "tasks")]
+        return self.durable.get().is_some_and(|durable| !durable.outlasts_deadline);
+        #[cfg(not(feature = "tasks"))]
+        false
+    }
+
+    fn has_client_left(&self) -> bool {
+        #[cfg(feature = "tasks")]
+        if self.durable.get().is_some() {
+            return false;
+        }
+        self.sender.is_gone()
+    }
+
+    /// Whether what the handler returns is no success: it may be partial, or nobody will get it.
     pub(crate) fn is_cut_short(&self) -> bool {
+        let saw_cancellation = self.saw_cancellation.load(Relaxed);
         #[cfg(feature = "tasks")]
         if let Some(durable) =
             self.durable.get().filter(|own| own.lease.is_lost() || own.outlasts_deadline)
         {
-            return durable.lease.is_lost();
+            return saw_cancellation || durable.lease.is_lost();
         }
-        self.is_overdue() || self.saw_shutdown.load(Relaxed)
+        saw_cancellation || self.is_overdue()
     }
 
     pub(crate) fn is_shutting_down(&self) -> bool {

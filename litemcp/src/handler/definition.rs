@@ -69,6 +69,7 @@ pub(crate) struct Options {
     pub(crate) uri: String,
     /// For a resource: its URI, or what is wrong with that.
     pub(crate) template: Option<Result<UriTemplate, String>>,
+    pub(crate) allow_paths: bool,
     pub(crate) mime_type: Option<String>,
     pub(crate) cache: Cache,
     pub(crate) lister: Option<Lister>,
@@ -168,6 +169,7 @@ macro_rules! common_methods {
 
             /// A time limit in place of the server's
             /// [`tool_timeout`](crate::ServerBuilder::tool_timeout).
+            #[doc(alias = "timeout_ms")]
             pub fn timeout(mut self, limit: std::time::Duration) -> Self {
                 self.0.options.timeout = Some(limit);
                 self

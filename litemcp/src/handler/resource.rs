@@ -69,6 +69,13 @@ impl Resource {
         self
     }
 
+    /// Lets its variables hold `..` or an absolute path. By default such a URI is refused, so that a
+    /// handler can join a variable to a folder.
+    pub fn allow_paths(mut self) -> Self {
+        self.0.options.allow_paths = true;
+        self
+    }
+
     /// Puts a template's concrete resources into `resources/list`. It runs for each page.
     pub fn list(
         mut self,
@@ -87,8 +94,8 @@ impl Resource {
 
     /// Decides who may subscribe to one of its URIs, by the variables, as the handler gets them.
     ///
-    /// On an error, the URI is left out of the subscription. Without this, whoever may use the
-    /// template hears of changes to all its URIs.
+    /// On an error, the URI is left out of the subscription. Without this, a server with
+    /// callers reads the URI for the subscriber, and leaves it out if that fails.
     pub fn subscribe<A: DeserializeOwned>(
         mut self,
         allow: impl Fn(A, &CallContext) -> Result<(), ToolError> + Send + Sync + 'static,

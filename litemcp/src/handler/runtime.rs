@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use crate::error::ToolError;
 use crate::handler::CallContext;
 
-/// How soon a waiting future is dropped once its client has left.
+/// How soon a waiting future is dropped once it is cancelled.
 const CANCELLATION_INTERVAL: Duration = Duration::from_millis(50);
 
 struct Unpark(Thread);
@@ -55,5 +55,6 @@ fn is_given_up(ctx: &CallContext) -> bool {
         }
         return durable.lease.is_lost();
     }
-    ctx.is_cancelled()
+    // A write that is dropped between two of its steps stays half done, which no client may cause.
+    (ctx.is_idempotent || ctx.is_interrupted()) && ctx.is_cancelled()
 }

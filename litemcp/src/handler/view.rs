@@ -11,6 +11,7 @@ use super::{Arguments, CallContext, Definition, Output, Payload, Resource, Resou
 use crate::error::ToolError;
 use crate::json::Document;
 use crate::protocol::View;
+use crate::schema::InputSchema;
 
 /// Gives the mistakes of a resource that returns a view, and has its settings listed.
 pub(crate) type Preview = fn(&mut Definition, &Arc<CallContext>) -> Vec<String>;
@@ -96,7 +97,7 @@ fn preview(definition: &mut Definition, context: &Arc<CallContext>) -> Vec<Strin
         return Vec::new();
     }
     let none = Document::empty_object();
-    let arguments = Arguments { json: none.root(), whole: None, schema: None };
+    let arguments = Arguments { json: none.root(), whole: None, schema: &InputSchema::default() };
     match context.in_scope(|| (definition.handler)(arguments, context)) {
         Ok(Output(Payload::Resource(parts, _))) => {
             let settings = parts.iter().filter_map(|part| part.meta.as_ref()?["ui"].as_object());

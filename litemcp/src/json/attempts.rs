@@ -8,16 +8,30 @@ use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::time::{Duration, Instant};
 
+use super::Json;
+
 const FAILURES_FOR_ANY: usize = 100_000;
 const FAILURES_PER_NODE: usize = 16;
 /// Each attempt may copy a large value, so a few of them can take long too.
 const LONGEST: Duration = Duration::from_secs(1);
+/// An attempt counts for no more time than a copy of the whole value takes. The rest of it is a pause of
+/// the process, or the type's own work.
+const COPY_NANOS_PER_NODE: usize = 250;
+
+/// What serde has come up against in one read.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Tally {
+    pub(crate) failures: usize,
+    pub(crate) has_repeated_field: bool,
+}
 
 #[derive(Clone, Copy)]
 struct Bound {
-    failures: usize,
+    tally: Tally,
     most_failures: usize,
-    deadline: Instant,
+    last_failure: Option<Instant>,
+    longest_attempt: Duration,
+    spent: Duration,
 }
 
 thread_local! {
@@ -26,18 +40,22 @@ thread_local! {
 
 struct Exhausted;
 
-/// Runs `read` on a value with this many nodes. `None` if it has reached the bound.
-pub(crate) fn bounded<T>(nodes: usize, read: impl FnOnce() -> T) -> Option<T> {
-    let most_failures = FAILURES_FOR_ANY + nodes.saturating_mul(FAILURES_PER_NODE);
+/// Runs `read` on `json`. `None` if it has reached the bound.
+pub(crate) fn bounded<T>(json: Json<'_>, read: impl FnOnce() -> T) -> Option<(T, Tally)> {
+    let nodes = json.node_count();
     let outer = BOUND.replace(Some(Bound {
-        failures: 0,
-        most_failures,
-        deadline: Instant::now() + LONGEST,
+        tally: Tally::default(),
+        most_failures: FAILURES_FOR_ANY + nodes * FAILURES_PER_NODE,
+        last_failure: None,
+        longest_attempt: Duration::from_nanos(
+            (nodes * COPY_NANOS_PER_NODE + json.source_len()) as u64,
+        ),
+        spent: Duration::ZERO,
     }));
     let result = panic::catch_unwind(AssertUnwindSafe(read));
-    BOUND.set(outer);
+    let tally = BOUND.replace(outer).map(|bound| bound.tally).unwrap_or_default();
     match result {
-        Ok(value) => Some(value),
+        Ok(value) => Some((value, tally)),
         Err(payload) if payload.is::<Exhausted>() => None,
         Err(payload) => panic::resume_unwind(payload),
     }
@@ -45,11 +63,24 @@ pub(crate) fn bounded<T>(nodes: usize, read: impl FnOnce() -> T) -> Option<T> {
 
 /// Called for each error that a read makes.
 pub(super) fn count_failure() {
-    let Some(bound) = BOUND.get().filter(|_| cfg!(panic = "unwind")) else { return };
-    let failures = bound.failures + 1;
-    if failures > bound.most_failures || Instant::now() > bound.deadline {
+    let Some(mut bound) = BOUND.get() else { return };
+    let now = Instant::now();
+    bound.tally.failures += 1;
+    if let Some(last) = bound.last_failure.replace(now) {
+        bound.spent += (now - last).min(bound.longest_attempt);
+    }
+    if cfg!(panic = "unwind")
+        && (bound.tally.failures > bound.most_failures || bound.spent > LONGEST)
+    {
         BOUND.set(None);
         panic::resume_unwind(Box::new(Exhausted));
     }
-    BOUND.set(Some(Bound { failures, ..bound }));
+    BOUND.set(Some(bound));
+}
+
+pub(super) fn note_repeated_field() {
+    if let Some(mut bound) = BOUND.get() {
+        bound.tally.has_repeated_field = true;
+        BOUND.set(Some(bound));
+    }
 }

@@ -61,6 +61,12 @@ impl de::Error for ReadError {
         super::attempts::count_failure();
         Self(Box::new(Fault { message: message.to_string(), position: None, may_be_deeper: true }))
     }
+
+    #[cold]
+    fn duplicate_field(field: &'static str) -> Self {
+        super::attempts::note_repeated_field();
+        Self::custom(format_args!("duplicate field `{field}`"))
+    }
 }
 
 #[inline]
@@ -218,15 +224,9 @@ impl<'de> Deserializer<'de> for Json<'de> {
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         _name: &'static str,
-        fields: &'static [&'static str],
+        _fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, ReadError> {
-        // `fields` includes serde's aliases, which are in no schema. A value sent under one would reach
-        // its field unchecked.
-        if let Some(member) = self.undeclared_among(fields) {
-            let error: ReadError = de::Error::custom("this name is not in the schema");
-            return Err(error.within(member));
-        }
         match self.shape() {
             Shape::Object(entries) => {
                 visitor.visit_map(Members { entries, value: self }).map_err(ReadError::of_struct)
@@ -310,7 +310,7 @@ impl<'de> de::MapAccess<'de> for Members<'de> {
     ) -> Result<Option<S::Value>, ReadError> {
         let Some((key, value)) = self.entries.next() else { return Ok(None) };
         self.value = value;
-        let key: Result<_, ReadError> = seed.deserialize(KeyDeserializer::new(key));
+        let key: Result<_, ReadError> = seed.deserialize(KeyDeserializer::new(key, value.key()));
         key.map(Some).map_err(|error| error.within(value))
     }
 

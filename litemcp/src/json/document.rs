@@ -1,9 +1,7 @@
 //! The flat storage of a parsed JSON text.
 
 use std::ops::{Deref, DerefMut};
-use std::sync::OnceLock;
 
-use super::Position;
 use super::spares::NODES;
 
 /// One value or object key. A container is followed by its descendants, in document order.
@@ -78,9 +76,6 @@ pub(crate) struct Document<'s> {
     pub(super) nodes: Nodes,
     /// For each object that repeats a key, the index of the value under the repeat.
     pub(super) duplicates: Vec<u32>,
-    /// The members for which a derived schema has no rule, in order. A struct must not read
-    /// one through a serde alias, since nothing has validated it.
-    pub(super) undeclared: OnceLock<Vec<Position>>,
 }
 
 impl Document<'_> {
@@ -93,8 +88,8 @@ impl Document<'_> {
                 *node = Node::Copied(Span { end: end.checked_add(shift)?, start: start + shift });
             }
         }
-        let Self { copied, nodes, duplicates, undeclared, .. } = self;
-        Some(Document { source: "", copied, nodes, duplicates, undeclared })
+        let Self { copied, nodes, duplicates, .. } = self;
+        Some(Document { source: "", copied, nodes, duplicates })
     }
 
     #[inline]

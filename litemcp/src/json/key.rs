@@ -1,20 +1,22 @@
 //! Reads an object key as the key type of a Rust map.
 
-use std::marker::PhantomData;
 use std::str::FromStr;
 
 use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{Deserializer, Error, Unexpected, Visitor};
 
-pub(super) struct KeyDeserializer<'de, E> {
+use super::{Json, ReadError};
+
+pub(super) struct KeyDeserializer<'de> {
+    /// Empty if the key has been made a number.
     key: &'de str,
-    error: PhantomData<E>,
+    json: Json<'de>,
 }
 
-impl<'de, E> KeyDeserializer<'de, E> {
+impl<'de> KeyDeserializer<'de> {
     #[inline]
-    pub(super) fn new(key: &'de str) -> Self {
-        Self { key, error: PhantomData }
+    pub(super) fn new(key: &'de str, json: Json<'de>) -> Self {
+        Self { key, json }
     }
 
     /// Takes only the plain spelling, or `"1"` and `"01"` would overwrite each other in the map.
@@ -25,20 +27,24 @@ impl<'de, E> KeyDeserializer<'de, E> {
 
 macro_rules! parsed {
     ($($method:ident => $visit:ident,)*) => {$(
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, E> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ReadError> {
             match self.parse() {
                 Some(value) => visitor.$visit(value),
-                None => Err(E::invalid_value(Unexpected::Str(self.key), &visitor)),
+                None if self.key.is_empty() => self.json.$method(visitor),
+                None => Err(ReadError::invalid_value(Unexpected::Str(self.key), &visitor)),
             }
         }
     )*};
 }
 
-impl<'de, E: Error> Deserializer<'de> for KeyDeserializer<'de, E> {
-    type Error = E;
+impl<'de> Deserializer<'de> for KeyDeserializer<'de> {
+    type Error = ReadError;
 
     #[inline]
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, E> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ReadError> {
+        if self.key.is_empty() {
+            return self.json.deserialize_any(visitor);
+        }
         visitor.visit_borrowed_str(self.key)
     }
 
@@ -60,7 +66,7 @@ impl<'de, E: Error> Deserializer<'de> for KeyDeserializer<'de, E> {
         self,
         _name: &'static str,
         visitor: V,
-    ) -> Result<V::Value, E> {
+    ) -> Result<V::Value, ReadError> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -69,7 +75,7 @@ impl<'de, E: Error> Deserializer<'de> for KeyDeserializer<'de, E> {
         _name: &'static str,
         _variants: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, E> {
+    ) -> Result<V::Value, ReadError> {
         visitor.visit_enum(BorrowedStrDeserializer::new(self.key))
     }
 

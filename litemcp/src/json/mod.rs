@@ -13,6 +13,7 @@ mod cost;
 mod cow;
 mod de;
 mod document;
+mod edit;
 mod finite;
 mod hash;
 mod key;

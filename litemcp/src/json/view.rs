@@ -141,28 +141,6 @@ impl<'a> Json<'a> {
         positions.filter(move |&position| self.encloses(position))
     }
 
-    /// Marks the members of its document that have no rule in their schema.
-    pub(crate) fn note_undeclared(self, members: Vec<Position>) {
-        self.document.undeclared.get_or_init(|| members);
-    }
-
-    pub(super) fn is_undeclared(self) -> bool {
-        self.document
-            .undeclared
-            .get()
-            .is_some_and(|all| all.binary_search(&self.position()).is_ok())
-    }
-
-    /// A member that has one of `names`, though its schema has no rule for it.
-    #[inline]
-    pub(super) fn undeclared_among(self, names: &[&str]) -> Option<Self> {
-        self.document.undeclared.get()?;
-        let mut members = self.as_object()?;
-        members.find_map(|(key, value)| {
-            (value.is_undeclared() && names.contains(&key)).then_some(value)
-        })
-    }
-
     /// The JSON Pointer from this value to a value within it, or to the member that has that key.
     pub(crate) fn path_to(mut self, target: Position) -> String {
         let mut path = String::new();

@@ -5,7 +5,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
 use super::traverse::{self, take};
-use super::{Direction, Style, portable, strict};
+use super::{Direction, Style, portable, serde_model, strict};
 
 /// `SchemaGenerator::subschema_for`, for one type.
 pub(crate) type Generate = fn(&mut SchemaGenerator) -> schemars::Schema;
@@ -13,14 +13,14 @@ pub(crate) type Generate = fn(&mut SchemaGenerator) -> schemars::Schema;
 pub(super) fn document(generate: Generate, direction: Direction, style: Style) -> Value {
     let mut document = generated(generate, direction);
     drop_changing_defaults(&mut document, &generated(generate, direction));
+    if style.as_serde_reads {
+        traverse::rewrite(&mut document, &mut serde_model::drop_constraints);
+    }
     if !style.raw {
         portable::make_portable(&mut document, style);
     }
     if style.closed {
-        if style.strict {
-            strict::close_nested(&mut document);
-        }
-        strict::close_root(&mut document);
+        strict::close_all(&mut document);
     }
     document
 }

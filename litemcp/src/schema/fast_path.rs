@@ -33,6 +33,12 @@ impl FastPath {
         }
     }
 
+    /// Leaves to the walk each integer that some float may round.
+    #[cfg(feature = "schemars")]
+    pub(super) fn limit_to_floats(&mut self) {
+        self.naturals.end = self.naturals.end.min(1 << f32::MANTISSA_DIGITS);
+    }
+
     #[inline]
     pub(super) fn allows(&self, json: Json<'_>) -> bool {
         json.as_natural().is_some_and(|number| self.naturals.contains(&number))

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::mirror::{self, Mirror};
-use super::validator::{Enforce, Origin, Validator, check_keys};
+use super::validator::{Enforce, Origin, ROOT, Validator, check_keys};
 use super::{Admission, Direction, Schema, Style, Types, traverse};
 use crate::error::Issue;
 use crate::json::{Document, Json, Position, to_text};
@@ -29,6 +29,19 @@ enum Reader {
     Derived,
     /// Serde may copy a value at each level, and try several variants on each copy.
     RecursiveEnum,
+}
+
+/// The places in valid arguments where serde may not do what the schema says.
+#[derive(Default)]
+pub(crate) struct Risks {
+    /// Members that the schema does not name, which a field may take under an alias. In order.
+    pub(crate) unnamed: Vec<Position>,
+    /// Members of a map with integer keys.
+    pub(crate) integer_keys: Vec<Position>,
+    /// A value that an earlier variant of its untagged enum may take.
+    pub(crate) contested: Option<Position>,
+    /// How many variants fail if serde takes the right one each time, where that is known.
+    pub(crate) failures: Option<usize>,
 }
 
 #[derive(Debug)]
@@ -64,10 +77,13 @@ impl InputSchema {
                 .map_err(|why| vec![why])
         };
         let document = document_in(style)?;
-        let validator = if style.tolerates_null && matches!(origin, Origin::Derived) {
-            Validator::new(&document_in(Style { plain_options: false, ..style })?, origin)?
-        } else {
-            Validator::new(&document, origin)?
+        let validator = match origin {
+            #[cfg(feature = "schemars")]
+            Origin::Derived => {
+                let plain_options = style.plain_options && !style.tolerates_null;
+                super::serde_model::validator(Style { plain_options, ..style }, &document_in)?
+            }
+            _ => Validator::new(&document, origin)?,
         };
         if document["type"] != "object" || !validator.root_types().overlaps(Types::OBJECT) {
             let problem = r#"the root must have `"type": "object"`, as MCP demands; make the value a property"#;
@@ -76,7 +92,10 @@ impl InputSchema {
         let mirrors = mirror::find(&document)?;
 
         // A root that only refers to another schema has its arguments there.
-        let mut parts = validator.root_places.iter().filter_map(|place| document.pointer(place));
+        let mut parts = validator
+            .parts(ROOT)
+            .into_iter()
+            .filter_map(|id| document.pointer(&validator.places[id]));
         let holder = parts.find(|part| part.get("properties").is_some()).unwrap_or(&document);
         let (required, properties) = (traverse::required(holder), &holder["properties"]);
         let declared = properties.as_object().into_iter().flatten().map(|(name, _)| &**name);
@@ -93,7 +112,7 @@ impl InputSchema {
             ));
         }
         let reader = match origin {
-            Origin::Derived if validator.has_recursive_union() => Reader::RecursiveEnum,
+            Origin::Derived if validator.is_copied_at_any_depth() => Reader::RecursiveEnum,
             Origin::Derived if !validator.admits_anything_somewhere() => Reader::Derived,
             _ => Reader::Unknown,
         };
@@ -131,9 +150,9 @@ impl InputSchema {
         }
     }
 
-    /// Whether serde may read a part of the arguments again and again.
-    pub(crate) fn may_be_read_repeatedly(&self) -> bool {
-        self.reader != Reader::Derived
+    /// Where serde may read these valid arguments in another way than the schema does.
+    pub(crate) fn risks(&self, arguments: Json<'_>) -> Risks {
+        self.validator.as_ref().map(|validator| validator.risks(arguments)).unwrap_or_default()
     }
 
     /// The form that the string at `target` must have, in words, if it is a known one.

@@ -18,6 +18,8 @@ mod pattern;
 #[cfg(feature = "schemars")]
 mod portable;
 mod rules;
+#[cfg(feature = "schemars")]
+mod serde_model;
 mod source;
 #[cfg(feature = "schemars")]
 mod strict;
@@ -32,11 +34,9 @@ pub use source::Schema;
 
 #[cfg(feature = "schemars")]
 pub(crate) use derived::Generate;
-pub(crate) use input::{Argument, InputSchema};
+pub(crate) use input::{Argument, InputSchema, Risks};
 pub(crate) use output::{OutputSchema, WRAPPER_KEY, success_schema};
 pub(crate) use pattern::is_ecma;
 pub(crate) use source::{Direction, Style};
 pub(crate) use types::Types;
 pub(crate) use validator::{Admission, Repair};
-#[cfg(feature = "elicitation")]
-pub(crate) use validator::{Enforce, Origin, Validator};

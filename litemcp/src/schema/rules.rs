@@ -25,11 +25,20 @@ pub(super) struct Rules {
     pub(super) choices: Vec<Choices>,
     pub(super) bounds: Vec<Bound>,
     pub(super) multiple_of: Option<Number>,
+    /// The Rust type that will read the number, and must hold it exactly.
+    pub(super) float: Option<Float>,
     pub(super) string: Option<Box<StringRules>>,
     pub(super) array: Option<Box<ArrayRules>>,
     pub(super) object: Option<Box<ObjectRules>>,
     pub(super) in_place: Option<Box<InPlace>>,
     pub(super) default: Option<Box<Value>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "schemars"), expect(dead_code))]
+pub(super) enum Float {
+    Single,
+    Double,
 }
 
 /// The values of an `enum`, or the one value of a `const`.

@@ -54,10 +54,10 @@ pub(crate) enum Direction {
 pub(crate) struct Style {
     /// Skip the portability pass.
     pub(crate) raw: bool,
-    /// Refuse unknown properties at the root.
+    /// Refuse unknown properties, at every depth.
     pub(crate) closed: bool,
-    /// Refuse them at every depth.
-    pub(crate) strict: bool,
+    /// Keep only the rules that serde enforces by itself.
+    pub(crate) as_serde_reads: bool,
     /// Publish an optional property as its plain type, without `null`.
     pub(crate) plain_options: bool,
     /// Pass `null` on all the same, since the type may tell it from an absent property.

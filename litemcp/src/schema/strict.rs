@@ -6,16 +6,16 @@ use serde_json::{Value, json};
 
 use super::traverse::Keywords;
 
-/// Closes the arguments object itself.
-pub(super) fn close_root(document: &mut Value) {
+/// Closes the arguments object, and every object within it.
+pub(super) fn close_all(document: &mut Value) {
+    close_nested(document);
     if let Some(root) = document.as_object_mut() {
         root.entry("properties").or_insert(json!({}));
         close(root);
     }
 }
 
-/// Closes every object within the arguments.
-pub(super) fn close_nested(document: &mut Value) {
+fn close_nested(document: &mut Value) {
     // A recursive type that is flattened somewhere, or carries a tag, cannot be closed where it is
     // defined. Each pass may find more of those, since they can flatten others.
     let mut closer = Closer::default();
@@ -89,7 +89,10 @@ impl Closer {
                 self.visit(schema, role);
             }
         }
-        if role == Role::Whole && !delegates && (is_object || reference.is_some()) {
+        // A schema that says only "an object" was written by hand, for a type that takes any.
+        let has_members =
+            unions > 0 || ["properties", "allOf"].iter().any(|one| keywords.contains_key(*one));
+        if role == Role::Whole && !delegates && (is_object && has_members || reference.is_some()) {
             close(keywords);
         }
     }

@@ -40,9 +40,12 @@ impl Types {
     pub(super) fn of_keyword(keyword: &str) -> Option<Self> {
         Some(match keyword {
             "format" | "maxLength" | "minLength" | "pattern" => Self::STRING,
-            "exclusiveMaximum" | "exclusiveMinimum" | "maximum" | "minimum" | "multipleOf" => {
-                Self::NUMBER
-            }
+            "exclusiveMaximum"
+            | "exclusiveMinimum"
+            | "maximum"
+            | "minimum"
+            | "multipleOf"
+            | super::serde_model::FLOAT => Self::NUMBER,
             "contains" | "items" | "maxContains" | "maxItems" | "minContains" | "minItems"
             | "prefixItems" | "uniqueItems" => Self::ARRAY,
             "additionalProperties"

@@ -5,11 +5,11 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use super::Types;
 use super::compile::dialect::Plain;
 use super::compile::{Compiled, compile};
 use super::rules::{ObjectRules, RuleId, Rules};
-use super::walk::{Rewrite, Skipped, Walk};
+use super::walk::{Rewrite, Walk};
+use super::{Risks, Types};
 use crate::error::Issue;
 use crate::json::{Document, Json, Position};
 use crate::text::shorten;
@@ -24,8 +24,11 @@ pub(crate) struct Validator {
     /// Whether it was derived from the Rust type that reads the value. Defaults are then serde's job.
     is_derived: bool,
     has_defaults: bool,
-    /// The JSON Pointers of the root and of the subschemas that always apply with it.
-    pub(super) root_places: Vec<String>,
+    /// The JSON Pointer of each subschema.
+    pub(super) places: Vec<String>,
+    /// Present if serde may read a valid value in another way than the schema does.
+    #[cfg(feature = "schemars")]
+    pub(super) serde_model: Option<Box<super::serde_model::SerdeModel>>,
 }
 
 /// Who wrote a document.
@@ -74,10 +77,15 @@ impl Validator {
         });
         let has_defaults = rules.iter().any(|rules| rules.default.is_some());
         let is_derived = matches!(origin, Origin::Derived);
-        let mut validator =
-            Self { rules, has_unevaluated, is_derived, has_defaults, root_places: Vec::new() };
-        validator.root_places =
-            validator.parts(ROOT).into_iter().map(|id| places[id].clone()).collect();
+        let mut validator = Self {
+            rules,
+            has_unevaluated,
+            is_derived,
+            has_defaults,
+            places: Vec::new(),
+            #[cfg(feature = "schemars")]
+            serde_model: None,
+        };
 
         let mut problems = Vec::new();
         for (id, place) in places.iter().enumerate() {
@@ -92,6 +100,7 @@ impl Validator {
                 None => {}
             }
         }
+        validator.places = places;
         if problems.is_empty() { Ok(validator) } else { Err(problems) }
     }
 
@@ -100,8 +109,9 @@ impl Validator {
         self.closure(&[id], |rules, next| next.extend(&rules.all_of))
     }
 
-    /// Whether a value can be, at any depth, one of several forms other than `null`.
-    pub(super) fn has_recursive_union(&self) -> bool {
+    /// Whether a value can be, at any depth, what serde copies before it reads it: one of several forms
+    /// other than `null`, or a struct with a flattened map.
+    pub(super) fn is_copied_at_any_depth(&self) -> bool {
         let is_form = |id: &&RuleId| self.rules[**id].admits != Types::NULL;
         let unions = self
             .rules
@@ -109,18 +119,27 @@ impl Validator {
             .filter_map(|rules| rules.in_place.as_ref())
             .flat_map(|rules| rules.unions());
         self.rules.iter().any(|rules| rules.referenced)
-            && unions.map(|branches| branches.iter().filter(is_form).count()).any(|forms| forms > 1)
+            && (unions
+                .map(|branches| branches.iter().filter(is_form).count())
+                .any(|forms| forms > 1)
+                || self
+                    .objects()
+                    .any(|object| !object.properties.is_empty() && self.is_map(object)))
+    }
+
+    pub(super) fn objects(&self) -> impl Iterator<Item = &ObjectRules> {
+        self.rules.iter().filter_map(|rules| rules.object.as_deref())
+    }
+
+    fn is_map(&self, object: &ObjectRules) -> bool {
+        !object.patterns.is_empty()
+            || object.additional.is_some_and(|rest| self.rules[rest].admits != Types::NONE)
     }
 
     /// Whether some part takes any value, or any members: a `Value` or a map, for a derived schema.
     pub(super) fn admits_anything_somewhere(&self) -> bool {
-        let is_map = |object: &ObjectRules| {
-            !object.patterns.is_empty()
-                || object.additional.is_some_and(|rest| self.rules[rest].admits != Types::NONE)
-        };
-        self.rules
-            .iter()
-            .any(|rules| rules.admits == Types::ANY || rules.object.as_deref().is_some_and(is_map))
+        self.rules.iter().any(|rules| rules.admits == Types::ANY)
+            || self.objects().any(|object| self.is_map(object))
     }
 
     /// The types that a value can have.
@@ -166,16 +185,12 @@ impl Validator {
     }
 
     /// Gives the verdict at once, and goes back for the reasons only if it is "no".
-    fn judge(
-        &self,
-        json: Json<'_>,
-        deadline: Option<Instant>,
-    ) -> Result<Option<Skipped>, Vec<Issue>> {
+    fn judge(&self, json: Json<'_>, deadline: Option<Instant>) -> Result<(), Vec<Issue>> {
         check_keys(json)?;
         let mut walk = Walk::new(self);
         walk.deadline = deadline;
         if walk.passes(ROOT, json) && walk.undecided.is_none() {
-            Ok(walk.skipped)
+            Ok(())
         } else {
             Err(walk.issues(ROOT, json))
         }
@@ -247,6 +262,11 @@ pub(crate) trait Enforce: Send + Sync {
 
     /// The form that the string at `target` must have, in words, if it is a known one.
     fn form_at(&self, root: Json<'_>, target: Position) -> Option<&'static str>;
+
+    /// Where serde may read the valid value `root` in another way than the schema does.
+    fn risks(&self, _root: Json<'_>) -> Risks {
+        Risks::default()
+    }
 }
 
 /// As a supertrait, `Debug` would link the formatting of every rule into every server.
@@ -258,11 +278,16 @@ impl fmt::Debug for dyn Enforce {
 
 impl Enforce for Validator {
     fn check(&self, json: Json<'_>) -> Result<(), Vec<Issue>> {
-        self.judge(json, None).map(drop)
+        self.judge(json, None)
     }
 
     fn form_at(&self, root: Json<'_>, target: Position) -> Option<&'static str> {
         Walk::new(self).form_at(&[ROOT], root, target)
+    }
+
+    #[cfg(feature = "schemars")]
+    fn risks(&self, root: Json<'_>) -> Risks {
+        self.serde_model.as_ref().map(|model| model.risks(self, root)).unwrap_or_default()
     }
 
     fn admit(
@@ -274,26 +299,18 @@ impl Enforce for Validator {
             admission.repair != Repair::Never
                 || admission.ignored.iter().any(|name| sent.get(name).is_some())
         };
-        let (skipped, mended) = match self.judge(sent, admission.deadline) {
-            Ok(skipped) => (skipped, None),
+        let mended = match self.judge(sent, admission.deadline) {
+            Ok(()) => None,
             Err(issues) if !may_change() || sent.duplicates().next().is_some() => {
                 return Err(issues);
             }
             Err(issues) => {
                 let mended = Rewrite::Mend.apply(self, admission, sent).ok_or(issues)?;
-                (self.judge(mended.root(), admission.deadline)?, Some(mended))
+                self.judge(mended.root(), admission.deadline)?;
+                Some(mended)
             }
         };
         let valid = mended.as_ref().map_or(sent, Document::root);
-        if let Some(skipped) = skipped.filter(|_| self.is_derived) {
-            let (mut walk, mut found) = (Walk::new(self), Vec::new());
-            walk.deadline = admission.deadline;
-            walk.find_undeclared(&[ROOT], valid, skipped, &mut found);
-            if walk.undecided.is_some() {
-                return Err(walk.issues(ROOT, valid));
-            }
-            valid.note_undeclared(found);
-        }
         let has_defaults = self.has_defaults && !self.is_derived;
         Ok(has_defaults.then(|| self.fill_defaults(valid, admission)).flatten().or(mended))
     }

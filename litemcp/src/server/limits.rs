@@ -24,7 +24,7 @@ impl ServerBuilder {
         self
     }
 
-    /// How many calls may still be running past their deadline. From then on, handlers that have
+    /// How many calls may still be running past their deadline, or for a client that has left. From then on, handlers that have
     /// such a call get `rate_limited` until some end. The default is 32.
     #[track_caller]
     pub fn max_abandoned_calls(mut self, calls: usize) -> Self {
@@ -33,7 +33,7 @@ impl ServerBuilder {
     }
 
     /// How many clients may listen for changes. Each holds a socket, but no thread and none of
-    /// [`max_connections`](Self::max_connections).
+    /// [`max_connections`](Self::max_connections). One caller may hold no more than are still free.
     ///
     /// On Linux the default is what the limit on open files leaves after `max_connections` and 768
     /// more, but at least half of that limit, and at most 65,536. Elsewhere it is 256.

@@ -44,12 +44,16 @@ impl ServerBuilder {
         self
     }
 
-    /// Refuses unknown names in every object of a derived input schema, and not only among the
-    /// arguments themselves. A misspelt optional field is then reported, where serde would ignore it.
-    ///
-    /// A tool with `allow_unknown_arguments` stays open.
+    /// Refuses unknown names in every object of a derived input schema. This is the default.
     pub fn strict_arguments(mut self) -> Self {
-        self.environment.strict_arguments = true;
+        self.environment.allows_unknown_arguments = false;
+        self
+    }
+
+    /// Leaves every derived input schema open, so that unknown names are ignored at any depth. A
+    /// misspelt optional field then goes unnoticed. The option of the same name does this for one tool.
+    pub fn allow_unknown_arguments(mut self) -> Self {
+        self.environment.allows_unknown_arguments = true;
         self
     }
 

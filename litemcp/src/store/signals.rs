@@ -5,6 +5,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, Weak, mpsc};
 use std::thread;
 use std::time::Duration;
@@ -27,6 +28,8 @@ pub(super) struct Signals {
     origin: OnceLock<String>,
     watchers: Mutex<Watchers>,
     outbox: Mutex<Outbox>,
+    /// Whether the last probe has failed.
+    is_in_outage: AtomicBool,
 }
 
 #[derive(Default)]
@@ -126,7 +129,12 @@ impl Storage {
     }
 
     fn probe(&self) {
-        let _sets_is_down = self.read(&self.prefix);
+        let failure = self.read(&self.prefix).err();
+        if !self.signals.is_in_outage.swap(failure.is_some(), Relaxed)
+            && let (Some(error), Some(report)) = (failure, self.on_outage.get())
+        {
+            report(&error);
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! One server's use of its store: its keys, the format of its records, and failures as its errors.
 
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use serde::Serialize;
@@ -18,6 +18,8 @@ use crate::threads::catch;
 const VERSION: &[u8] = b"v1.";
 pub(crate) const MAX_RECORD_BYTES: usize = 4 << 20;
 
+type OnOutage = Box<dyn Fn(&ToolError) + Send + Sync>;
+
 pub(crate) struct Storage {
     store: Box<dyn Store>,
     /// `litemcp:NAME:`, which starts each key and is the channel of the signals.
@@ -25,13 +27,21 @@ pub(crate) struct Storage {
     /// Whether the last use of the store has failed.
     is_down: AtomicBool,
     pub(super) signals: Signals,
+    /// Is told when an outage begins, which may be while no call needs the store.
+    pub(crate) on_outage: OnceLock<OnOutage>,
 }
 
 impl Storage {
     /// For a store that no other server has.
     pub(crate) fn private(store: Box<dyn Store>, server: &str) -> Arc<Self> {
         let prefix = format!("litemcp:{}:", percent_encode(server));
-        Arc::new(Self { store, prefix, is_down: false.into(), signals: Signals::default() })
+        Arc::new(Self {
+            store,
+            prefix,
+            is_down: false.into(),
+            signals: Signals::default(),
+            on_outage: OnceLock::new(),
+        })
     }
 
     pub(crate) fn shared(store: Box<dyn Store>, server: &str) -> Arc<Self> {

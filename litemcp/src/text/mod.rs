@@ -20,9 +20,20 @@ pub(crate) fn shorten(text: &str, max_chars: usize) -> Cow<'_, str> {
 
 /// Cuts a peer's text short, and keeps it from starting a line of its own in a log.
 pub(crate) fn fit_for_log(text: &str) -> Cow<'_, str> {
+    match shorten(text, 256) {
+        Cow::Borrowed(whole) => on_one_line(whole),
+        Cow::Owned(short) => on_one_line(&short).into_owned().into(),
+    }
+}
+
+/// Replaces each character that starts a line or steers a terminal.
+pub(crate) fn on_one_line(text: &str) -> Cow<'_, str> {
     let breaks_line = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
-    let short = shorten(text, 256);
-    if short.contains(breaks_line) { short.replace(breaks_line, "\u{fffd}").into() } else { short }
+    if text.contains(breaks_line) {
+        text.replace(breaks_line, "\u{fffd}").into()
+    } else {
+        text.into()
+    }
 }
 
 /// A peer's text for a message: shortened, escaped and in double quotes.

@@ -13,4 +13,4 @@ pub(crate) use sync::{deadline_after, lock, wait_while};
 #[cfg(feature = "tasks")]
 pub(crate) use unwind::Panic;
 pub(crate) use unwind::catch;
-pub(crate) use watchdog::{Ticket, Watchdog};
+pub(crate) use watchdog::{Ticket, Watchdog, Watched};

@@ -6,7 +6,7 @@ use std::{fmt, thread};
 use super::Incoming;
 use crate::access::Caller;
 use crate::dispatch::{Dispatcher, session};
-use crate::handler::{FeedItem, SessionCarrier};
+use crate::handler::{FeedItem, Sender, SessionCarrier};
 use crate::threads::{lock, workers};
 
 type Notify = Arc<dyn Fn(&[u8]) + Send + Sync>;
@@ -75,8 +75,8 @@ impl SessionCarrier for Pipe {
         let own = session::open(&self.dispatcher, &id, self.caller.as_ref());
         let earlier = lock(&self.id).replace(id);
         self.end(earlier);
-        let feed = own
-            .and_then(|own| session::open_stream(&self.dispatcher, &own, self.caller.clone()).ok());
+        let sender = Sender { caller: self.caller.clone(), ..Sender::default() };
+        let feed = own.and_then(|own| session::open_stream(&self.dispatcher, &own, &sender).ok());
         let (Some(mut feed), notify) = (feed, Arc::clone(&self.notify)) else { return };
         let _ = workers::shared().run(Box::new(move || {
             loop {

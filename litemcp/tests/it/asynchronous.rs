@@ -38,8 +38,18 @@ impl Drop for Guard<'_> {
     }
 }
 
-/// Never finishes.
+/// Debits, waits, and credits.
 #[tool]
+async fn transfer(steps: &Steps) {
+    let _guard = Guard(steps);
+    steps.0.send("debited").unwrap();
+    // Long enough for the server to see, several times over, that the client has left.
+    tokio::time::sleep(Duration::from_millis(600)).await;
+    steps.0.send("credited").unwrap();
+}
+
+/// Never finishes.
+#[tool(read_only)]
 async fn forever(steps: &Steps) {
     let _guard = Guard(steps);
     steps.0.send("started").unwrap();
@@ -79,7 +89,18 @@ fn a_timeout_drops_the_future() {
 }
 
 #[test]
-fn a_client_that_leaves_drops_the_future() {
+fn a_write_goes_on_to_its_end_when_its_client_leaves() {
+    let (builder, steps) = server();
+    let server = Running::new(builder);
+    let mut connection = server.connect();
+    connection.send(post_with(&[], call("transfer", json!({}))));
+    assert_eq!(steps.recv_timeout(PATIENCE), Ok("debited"));
+    drop(connection);
+    assert_eq!(steps.recv_timeout(PATIENCE), Ok("credited"));
+}
+
+#[test]
+fn a_client_that_leaves_drops_a_read_only_future() {
     let (builder, steps) = server();
     let server = Running::new(builder);
     let mut connection = server.connect();

@@ -151,3 +151,60 @@ fn a_name_in_an_event_cannot_start_a_line_of_a_log() {
     dispatch(&events.watch(echo()).build().unwrap(), call("a\nforged line", json!({})));
     assert_eq!(events.take(), ["tools/call a\u{fffd}forged line ProtocolError"]);
 }
+
+#[test]
+fn a_converted_error_is_retryable_only_where_a_second_call_does_no_harm() {
+    use std::io::ErrorKind::{ConnectionReset, TimedOut};
+
+    fn failed(kind: std::io::ErrorKind) -> std::io::Result<()> {
+        Err(kind.into())
+    }
+    type Fail = fn() -> Result<(), ToolError>;
+    let cases: [(Fail, bool); 6] = [
+        (|| Ok(failed(ConnectionReset)?), false),
+        (|| Ok(failed(TimedOut)?), false),
+        (|| failed(TimedOut).or_upstream("the bank failed"), false),
+        (|| failed(TimedOut).or_upstream("no").map_err(|error| error.retryable(true)), true),
+        (|| Err(ToolError::upstream("the bank failed")), true),
+        (|| Err(ToolError::timeout("too slow")), true),
+    ];
+    for (index, (fail, in_a_write)) in cases.into_iter().enumerate() {
+        let tool = |name| Tool::new(name, "", move |(), _| fail());
+        let server = crate::support::builder()
+            .register(tool("write"))
+            .register(tool("read").read_only(true))
+            .register(tool("set").idempotent(true))
+            .register(tool("wrapped"))
+            .around(move |call, next| {
+                if call.name() == "wrapped" {
+                    fail()?;
+                }
+                next.run(call).inspect_err(|error| {
+                    assert_eq!(error.is_retryable(), in_a_write || call.name() != "write");
+                })
+            });
+        let client = crate::support::client(server);
+        let got = ["write", "wrapped", "read", "set"]
+            .map(|name| client.call::<()>(name, ()).unwrap_err())
+            .map(|error| (error.is_retryable(), error.code() == ErrorCode::Internal));
+        assert_eq!(
+            got,
+            [in_a_write, in_a_write, true, true].map(|retryable| (retryable, false)),
+            "{index}"
+        );
+    }
+}
+
+#[test]
+fn a_lock_that_is_taken_as_the_tutorial_shows_outlives_a_panic() {
+    use std::sync::{Mutex, PoisonError};
+
+    let shelf = Mutex::new(vec![1]);
+    let server = crate::support::builder().tool("book", "", move |args| {
+        let books = shelf.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(json!(books[usize::from(args["second"] == true)]))
+    });
+    let client = crate::support::client(server);
+    assert!(client.call::<u8>("book", json!({"second": true})).is_err());
+    assert_eq!(client.call::<u8>("book", ()).unwrap(), 1);
+}

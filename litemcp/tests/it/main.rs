@@ -6,6 +6,7 @@ mod asynchronous;
 #[cfg(feature = "tasks")]
 mod durable;
 mod errors;
+mod fault_log;
 mod http;
 #[cfg(feature = "metrics")]
 mod metrics;

@@ -68,7 +68,7 @@ fn after_a_cancellation_nothing_is_sent() {
 #[test]
 fn a_stuck_handler_is_answered_for_once_at_its_limit_or_at_the_end_of_a_shutdown() {
     for (limit, setting) in
-        [(Duration::from_millis(20), "`timeout`"), (Duration::MAX, "`drain_timeout`")]
+        [(Duration::from_millis(20), "`timeout_ms`"), (Duration::MAX, "`drain_timeout`")]
     {
         let gate = Gate::default();
         let held = gate.clone();

@@ -168,3 +168,27 @@ fn a_plain_handler_can_spawn_on_the_runtime_of_its_host() {
     })));
     assert_eq!(Connection::to(address).post(call("spawn", json!({}))).structured()["heard"], 7);
 }
+
+#[cfg(feature = "tasks")]
+#[test]
+fn dropping_the_service_holds_up_no_executor_and_the_runtime_waits_for_its_tasks() {
+    use crate::support::{Events, Gate, PATIENCE, builder, call};
+    use tower_service::Service as _;
+
+    let (gate, events) = (Gate::default(), Events::default());
+    let server = events.watch(builder()).register(gate.tool().task());
+    let server = server.task_patience(Duration::ZERO).drain_timeout(PATIENCE * 4);
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    runtime.block_on(async {
+        let mut service = server.into_service().unwrap();
+        let request = axum::http::Request::post("/mcp").header("host", "localhost");
+        service.call(request.body(call("wait", json!({})).to_string()).unwrap()).await.unwrap();
+        gate.await_arrivals(1);
+        service.shutdown();
+        drop(service);
+        assert!(!events.take().concat().contains("tasks/run"));
+        gate.open();
+    });
+    drop(runtime);
+    assert!(events.take().contains(&"tasks/run wait Ok".to_owned()));
+}

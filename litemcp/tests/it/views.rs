@@ -269,3 +269,17 @@ fn the_contract_check_sees_a_changed_setting() {
     assert_says(&error.changes()[0], "ui://test/chart");
     assert_says(&error.changes()[0], "_meta.ui.csp.resourceDomains");
 }
+
+#[test]
+fn the_function_of_a_view_that_is_added_can_use_the_catalog() {
+    let server = crate::support::builder().build().unwrap();
+    let view = Resource::new("ui://late", "late", |(), ctx| {
+        ctx.state::<Catalog>()?.remove_tool("old");
+        Ok(View::new("<!doctype html>"))
+    });
+    let (catalog, (done, added)) = (server.catalog(), std::sync::mpsc::channel());
+    catalog.add(Tool::new("old", "", |(), _| Ok(()))).unwrap();
+    std::thread::spawn(move || done.send(catalog.add(view).is_ok()));
+    assert_eq!(added.recv_timeout(crate::support::PATIENCE), Ok(true));
+    assert!(!server.catalog().remove_tool("old"));
+}

@@ -10,7 +10,7 @@ use crate::catalog::Entry;
 use crate::dispatch::request::Request;
 use crate::dispatch::{access, headers, memory};
 use crate::error::{Failure, ToolError};
-use crate::handler::{Arguments, Kind};
+use crate::handler::Kind;
 use crate::json::{Document, Json, JsonCow};
 use crate::jsonrpc::object_at;
 use crate::schema::Admission;
@@ -50,31 +50,12 @@ fn check<'t>(
     Ok(arguments)
 }
 
-/// Fails unless the sender may subscribe to `uri`. Says whether a guard has been asked.
-pub(in crate::dispatch) fn vet_subscription(
-    request: &Request<'_>,
-    uri: &str,
-) -> Result<bool, Failure> {
-    // A URI that nothing serves yet may be added later.
-    let Some(target) = Target::at_uri(request, uri) else { return Ok(false) };
-    authorize(request, &target)?;
-    let Some(allow) = &target.entry.definition.options.subscription_guard else { return Ok(false) };
-    let supervision = Supervision::start(request, target.entry)?;
-    let variables = match validate(request, &target, &supervision) {
-        Ok(variables) => variables,
-        Err(failure) => return Err(supervision.refuse(failure)),
-    };
-    let variables = Arguments { json: variables.root(), whole: None, schema: None };
-    supervision.run(|_, ctx| allow(variables, ctx)).into_result()?;
-    Ok(true)
-}
-
-fn authorize(request: &Request<'_>, target: &Target<'_>) -> Result<(), Failure> {
+pub(super) fn authorize(request: &Request<'_>, target: &Target<'_>) -> Result<(), Failure> {
     access::authorize_aliases(request, target.entry, target.key)?;
     access::authorize(request, target.entry, target.uri())
 }
 
-fn validate<'t>(
+pub(super) fn validate<'t>(
     request: &Request<'_>,
     target: &'t Target<'_>,
     supervision: &Supervision,
@@ -83,6 +64,11 @@ fn validate<'t>(
     headers::check_mirrors(request.record, entry, sent)?;
     if entry.definition.kind == Kind::Prompt {
         object_at(request.params, "arguments")?;
+    }
+    if entry.definition.kind == Kind::Resource {
+        for (name, value) in sent.as_object().into_iter().flatten() {
+            entry.check_variable(name, value.as_str().unwrap_or_default())?;
+        }
     }
     let Some(changed) = apply_schema(request, entry, sent, supervision.context.deadline)? else {
         return Ok(JsonCow::Borrowed(sent));

@@ -103,10 +103,12 @@ pub struct Next<'n> {
 impl Next<'_> {
     /// Runs them. A panic, a result that breaks its schema and one that comes too late are errors.
     pub fn run(self, call: &Call<'_>) -> Result<Output, ToolError> {
-        catch(|| match self.rest {
+        let result = catch(|| match self.rest {
             [first, rest @ ..] => first(call, Self { rest, ..self }),
             [] => (self.handler)(call),
-        })?
+        })?;
+        result
+            .map_err(|error| if call.hints().is_idempotent() { error } else { error.of_a_write() })
     }
 }
 

@@ -9,14 +9,15 @@ mod invocation;
 mod middleware;
 mod outcome;
 mod run;
+mod subscription;
 mod supervise;
 mod target;
 
-pub(super) use admit::vet_subscription;
 #[cfg(feature = "tasks")]
 pub(super) use durable::{Task, demand_extension};
 pub(crate) use middleware::Middleware;
 pub use middleware::{Call, Next};
+pub(super) use subscription::vet_subscription;
 pub(super) use supervise::run_callback;
 
 use self::invocation::Invocation;

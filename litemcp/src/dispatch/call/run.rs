@@ -3,13 +3,13 @@
 use super::middleware::Call;
 use super::supervise::unfinished;
 use crate::catalog::Entry;
-use crate::error::ToolError;
+use crate::error::{Misfit, ToolError};
 use crate::handler::{Arguments, Output, Payload};
 
 /// It fails wherever the client will not get the output, so that middleware can undo the work.
 pub(super) fn run(call: &Call<'_>) -> Result<Output, ToolError> {
     let Call { entry, context, json, .. } = *call;
-    let arguments = Arguments { json, whole: entry.input.whole, schema: Some(&entry.input.schema) };
+    let arguments = Arguments { json, whole: entry.input.whole, schema: &entry.input.schema };
     let output = (entry.definition.handler)(arguments, context)?;
     if call.has_open_question() {
         return Err("a question is waiting for its answer".into());
@@ -44,13 +44,9 @@ pub(super) fn check_output(output: &Output, entry: &Entry) -> Result<(), ToolErr
         return Ok(());
     };
     // The reasons quote the result, which the client was not meant to get in this form.
-    let violation = |cause: String| {
-        ToolError::internal("the tool's result does not fit its output schema").with_source(cause)
-    };
+    let withheld = || ToolError::internal("the tool's result does not fit its output schema");
     let structured =
-        structured.as_ref().ok_or_else(|| violation("it has no structured value".to_owned()))?;
-    let document = structured.document().map_err(|why| violation(why.to_string()))?;
-    schema.check(document.root()).map_err(|issues| {
-        violation(issues.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))
-    })
+        structured.as_ref().ok_or_else(|| withheld().with_source("it has no structured value"))?;
+    let document = structured.document().map_err(|why| withheld().with_source(why.to_string()))?;
+    schema.check(document.root()).map_err(|issues| withheld().with_source(Misfit(issues)))
 }

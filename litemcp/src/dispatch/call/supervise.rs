@@ -1,7 +1,7 @@
 //! Runs user code with its context, safe from its panics, and answers for it if it takes too long.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
 
@@ -14,7 +14,7 @@ use crate::handler::{CallContext, Meta};
 use crate::json::{Json, to_text};
 use crate::jsonrpc::{Id, RpcError};
 use crate::protocol::{LogLevel, meta};
-use crate::threads::{Claim, Ticket, deadline_after};
+use crate::threads::{Claim, Ticket, Watched, deadline_after, lock};
 
 /// One run of a handler, or of another function of the same entry. Its clock runs from its start.
 pub(super) struct Supervision {
@@ -22,7 +22,7 @@ pub(super) struct Supervision {
     pub(super) entry: Arc<Entry>,
     pub(super) context: Arc<CallContext>,
     /// Absent once the watch has ended.
-    ticket: Option<Ticket>,
+    watch: Option<(Ticket, Arc<Running>)>,
     /// What it has added to the memory that its entry holds.
     held_bytes: usize,
 }
@@ -70,30 +70,23 @@ impl Supervision {
         answer: impl FnOnce(&Dispatcher, &CallContext, ToolError) + Send + 'static,
     ) -> Result<Self, Failure> {
         let context = Arc::new(context);
-        let interrupt = {
-            let (dispatcher, entry, context) =
-                (Arc::clone(dispatcher), Arc::clone(entry), Arc::clone(&context));
-            Box::new(move || {
-                count_abandoned(&dispatcher, &entry, 1);
-                #[cfg(feature = "tasks")]
-                if let Some(durable) = context.durable.get().filter(|_| context.is_shutting_down())
-                {
-                    durable.lease.give_up();
-                }
-                answer(&dispatcher, &context, unfinished(&entry, &context));
-            })
-        };
+        let running: Arc<Running> = Arc::new(Running {
+            dispatcher: Arc::clone(dispatcher),
+            entry: Arc::clone(entry),
+            context: Arc::clone(&context),
+            state: Mutex::new(State { answer: Some(Box::new(answer)), is_abandoned: false }),
+        });
         let others = entry.load.calls.fetch_add(1, Relaxed);
         let mut this = Self {
             dispatcher: Arc::clone(dispatcher),
             entry: Arc::clone(entry),
             context,
-            ticket: None,
+            watch: None,
             held_bytes: 0,
         };
         check_capacity(dispatcher, entry, others)?;
-        let ticket = dispatcher.watchdog.watch(this.context.deadline, interrupt);
-        this.ticket = Some(ticket.ok_or_else(ToolError::out_of_threads)?);
+        let ticket = dispatcher.watchdog.watch(this.context.deadline, running.clone());
+        this.watch = Some((ticket.ok_or_else(ToolError::out_of_threads)?, running));
         Ok(this)
     }
 
@@ -149,12 +142,65 @@ impl Supervision {
 
     /// Says whether the call is still this thread's to answer.
     fn end_watch(&mut self) -> bool {
-        let is_in_time =
-            self.ticket.take().is_none_or(|ticket| self.dispatcher.watchdog.call_off(ticket));
-        if !is_in_time {
-            count_abandoned(&self.dispatcher, &self.entry, -1);
+        let Some((ticket, running)) = self.watch.take() else { return true };
+        self.dispatcher.watchdog.call_off(ticket);
+        let mut state = lock(&running.state);
+        running.set_abandoned(&mut state, false);
+        state.answer.take().is_some()
+    }
+}
+
+/// What the watchdog has of a supervised run.
+struct Running {
+    dispatcher: Arc<Dispatcher>,
+    entry: Arc<Entry>,
+    context: Arc<CallContext>,
+    state: Mutex<State>,
+}
+
+type Answer = Box<dyn FnOnce(&Dispatcher, &CallContext, ToolError) + Send>;
+
+struct State {
+    /// Whoever takes it, the run's own thread or the watchdog, answers the call.
+    answer: Option<Answer>,
+    /// Whether it runs on though nobody waits for it.
+    is_abandoned: bool,
+}
+
+impl Running {
+    fn set_abandoned(&self, state: &mut State, is_abandoned: bool) {
+        let change = isize::from(is_abandoned) - isize::from(state.is_abandoned);
+        if change != 0 {
+            state.is_abandoned = is_abandoned;
+            self.dispatcher.abandoned.fetch_add(change, Relaxed);
+            self.entry.load.abandoned.fetch_add(change, Relaxed);
         }
-        is_in_time
+    }
+}
+
+impl Watched for Running {
+    fn interrupt(&self) {
+        let Self { dispatcher, entry, context, .. } = self;
+        let mut state = lock(&self.state);
+        let Some(answer) = state.answer.take() else { return };
+        self.set_abandoned(&mut state, true);
+        drop(state);
+        #[cfg(feature = "tasks")]
+        if let Some(durable) = context.durable.get().filter(|_| context.is_shutting_down()) {
+            durable.lease.give_up();
+        }
+        answer(dispatcher, context, unfinished(entry, context));
+    }
+
+    /// A sink that finds its client gone also frees the connection.
+    fn check_on(&self) {
+        let is_known = lock(&self.state).is_abandoned;
+        if !is_known && self.context.sender.is_gone() && !self.context.is_task() {
+            let mut state = lock(&self.state);
+            if state.answer.is_some() {
+                self.set_abandoned(&mut state, true);
+            }
+        }
     }
 }
 
@@ -203,6 +249,8 @@ pub(super) fn context_of(request: &Request<'_>, entry: &Entry) -> Result<CallCon
         deadline: entry
             .timeout
             .map(|limit| deadline_after(record.started + record.waited.get(), limit)),
+        #[cfg(feature = "tokio")]
+        is_idempotent: entry.hints().is_idempotent(),
         progress_token: token.and_then(Id::read),
         log_level,
         #[cfg(feature = "elicitation")]
@@ -235,25 +283,23 @@ fn check_capacity(dispatcher: &Dispatcher, entry: &Entry, others: usize) -> Resu
         && usize::try_from(dispatcher.abandoned.load(Relaxed)).is_ok_and(|count| count >= limit)
     {
         return Err(ToolError::rate_limited(format!(
-            "{limit} or more calls are still running past their deadline (`max_abandoned_calls`)"
+            "{limit} or more calls are still running past their deadline, or for a client that has left (`max_abandoned_calls`)"
         )));
     }
     Ok(())
-}
-
-fn count_abandoned(dispatcher: &Dispatcher, entry: &Entry, change: isize) {
-    dispatcher.abandoned.fetch_add(change, Relaxed);
-    entry.load.abandoned.fetch_add(change, Relaxed);
 }
 
 /// The work may still be going on, so repeating it is safe only if doing it twice is.
 pub(super) fn unfinished(entry: &Entry, context: &CallContext) -> ToolError {
     let when = match entry.timeout.filter(|_| context.is_overdue()) {
         Some(limit) if entry.definition.options.timeout.is_some() => {
-            format!("within its time limit of {limit:?} (`timeout`)")
+            format!("within its time limit of {limit:?} (`timeout_ms`)")
         }
         Some(limit) => format!("within its time limit of {limit:?} (`tool_timeout`)"),
-        None => "before the server shut down (`drain_timeout`)".to_owned(),
+        None if context.is_shutting_down() => {
+            "before the server shut down (`drain_timeout`)".to_owned()
+        }
+        None => "before it was cancelled".to_owned(),
     };
     let (is_repeatable, caution) = match &entry.definition.options {
         #[cfg(feature = "tasks")]

@@ -50,7 +50,6 @@ impl<'r> Target<'r> {
         };
         #[cfg(feature = "tracing")]
         crate::dispatch::trace::found(record, target.entry);
-        #[cfg(feature = "metrics")]
         record.entry.get_or_init(|| Arc::clone(target.entry));
         Ok(target)
     }

@@ -33,7 +33,14 @@ pub(super) fn complete(request: &Request<'_>, out: &mut JsonWriter) -> Result<Ca
     let completer = entry.definition.options.completers.iter().find(|(own, _)| own == name);
     let values = if let Some((_, suggest)) = completer {
         let completion = Completion { value: typed.to_owned(), arguments: filled_in(request) };
-        run_callback(request, entry, |ctx| suggest(&completion, ctx))?
+        let given = completion.arguments.iter().map(|(name, value)| (&**name, &**value));
+        // A function that lists a folder would otherwise show what no read may reach.
+        if given.chain([(name, typed)]).all(|(name, text)| entry.check_variable(name, text).is_ok())
+        {
+            run_callback(request, entry, |ctx| suggest(&completion, ctx))?
+        } else {
+            Vec::new()
+        }
     } else {
         let choices =
             entry.input.schema.argument(name).map_or(&[][..], |argument| &argument.choices);

@@ -158,6 +158,10 @@ fn read_uris(request: &Request<'_>, list: Json<'_>) -> Result<Vec<Watched>, Fail
     let granted = |uri| match vet_subscription(request, uri) {
         Ok(is_vetted) => Some(Ok(Watched::new(uri, is_vetted))),
         Err(Failure::AnsweredElsewhere) => Some(Err(Failure::AnsweredElsewhere)),
+        Err(Failure::Call(error)) => {
+            reply::log(request.dispatcher, request.record, &error);
+            None
+        }
         Err(_) => None,
     };
     uris.into_iter().filter_map(granted).collect()

@@ -9,7 +9,7 @@ use crate::dispatch::dispatcher::Dispatcher;
 use crate::dispatch::methods::announcement;
 use crate::elicitation::{Session, random_name};
 use crate::error::ToolError;
-use crate::handler::{Feed, FeedItem, Kind};
+use crate::handler::{Feed, FeedItem, Kind, Sender};
 use crate::store::Watch;
 use crate::threads::lock;
 
@@ -23,8 +23,9 @@ struct Stream {
 pub(crate) fn open_stream(
     dispatcher: &Arc<Dispatcher>,
     session: &Arc<Session>,
-    caller: Option<Caller>,
+    sender: &Sender,
 ) -> Result<Box<dyn Feed>, ToolError> {
+    let caller = sender.caller.clone();
     let own = format!("stream {}", random_name()?);
     signal(dispatcher, session, &own);
     let (history, limit) =
@@ -50,7 +51,7 @@ pub(crate) fn open_stream(
         }
     });
     // If the store is down, the subscriptions are read when it is back.
-    if !dispatcher.storage.is_down() && wishes::change(dispatcher, session, |_| {}).is_ok() {
+    if !dispatcher.storage.is_down() && wishes::renew(dispatcher, session, sender).is_ok() {
         follow_wishes(dispatcher, session, &control);
     }
     Ok(Box::new(Stream { subscription, caller, _watch: watch }))

@@ -3,6 +3,7 @@
 //! A session has a record only once it has asked for something.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -12,9 +13,11 @@ use crate::dispatch::access;
 use crate::dispatch::call::vet_subscription;
 use crate::dispatch::dispatcher::Dispatcher;
 use crate::dispatch::envelope::MAX_NAME_BYTES;
+use crate::dispatch::record::Record;
 use crate::dispatch::request::Request;
 use crate::elicitation::Session;
 use crate::error::{Failure, ToolError};
+use crate::handler::Sender;
 use crate::jsonrpc::{RpcError, string_at};
 use crate::protocol::LogLevel;
 use crate::store::{decode, encode};
@@ -28,7 +31,7 @@ const MAX_BYTES: usize = 256 << 10;
 #[serde(rename_all = "camelCase")]
 pub(super) struct Wishes {
     log_level: Option<LogLevel>,
-    /// Each with whether a guard has allowed it.
+    /// Each with whether a guard or a read has allowed it.
     pub(super) uris: BTreeMap<String, bool>,
 }
 
@@ -38,7 +41,7 @@ pub(super) fn read(dispatcher: &Dispatcher, session: &Session) -> Result<Wishes,
 }
 
 /// It also gives the record its whole lifetime again.
-pub(super) fn change(
+fn change(
     dispatcher: &Dispatcher,
     session: &Session,
     edit: impl Fn(&mut Wishes),
@@ -60,6 +63,29 @@ pub(super) fn change(
             return Ok(());
         }
     }
+}
+
+/// For a stream that opens. A record can have URIs that no guard and no read has allowed, and a caller
+/// hears of none of those, so they are vetted now.
+pub(super) fn renew(
+    dispatcher: &Arc<Dispatcher>,
+    session: &Session,
+    sender: &Sender,
+) -> Result<(), ToolError> {
+    let (mut record, claim) = (Record::new(sender), dispatcher.request_budget.claim());
+    record.method = "resources/subscribe".into();
+    let catalog = dispatcher.catalog.snapshot();
+    let request =
+        Request { dispatcher, catalog, record: &record, claim: &claim, params: None, meta: None };
+    let mut allowed = read(dispatcher, session)?.uris;
+    allowed.retain(|uri, is_vetted| {
+        !*is_vetted && matches!(vet_subscription(&request, uri), Ok(true))
+    });
+    change(dispatcher, session, |wishes| {
+        for (uri, is_vetted) in &mut wishes.uris {
+            *is_vetted |= allowed.contains_key(uri);
+        }
+    })
 }
 
 pub(super) fn forget(dispatcher: &Dispatcher, session: &Session) -> Result<(), ToolError> {

@@ -15,7 +15,7 @@ enum Intent<'v> {
 
 impl<'v> Walk<'v> {
     /// `roots` and the in-place subschemas that apply to `json` with them.
-    pub(super) fn applied(&mut self, roots: &[RuleId], json: Json<'_>) -> Vec<RuleId> {
+    pub(in crate::schema) fn applied(&mut self, roots: &[RuleId], json: Json<'_>) -> Vec<RuleId> {
         self.validator.closure(roots, |rules, next| {
             next.extend(&rules.all_of);
             for branches in rules.unions() {
@@ -104,7 +104,10 @@ impl<'v> Walk<'v> {
     }
 
     /// The properties that a schema always has, also through `$ref` and `allOf`.
-    pub(super) fn properties(&self, id: RuleId) -> impl Iterator<Item = &'v Property> + use<'v> {
+    pub(in crate::schema) fn properties(
+        &self,
+        id: RuleId,
+    ) -> impl Iterator<Item = &'v Property> + use<'v> {
         let validator = self.validator;
         let parts = validator.parts(id);
         let objects = parts.into_iter().filter_map(|id| validator.rules[id].object.as_deref());

@@ -10,13 +10,11 @@ mod messages;
 mod object;
 mod rewrite;
 mod scalar;
-mod undeclared;
 
 use std::collections::BTreeMap;
 use std::time::Instant;
 
 pub(super) use rewrite::Rewrite;
-pub(super) use undeclared::Skipped;
 
 use super::Types;
 use super::pattern::Pattern;
@@ -61,7 +59,6 @@ pub(super) struct Walk<'v> {
     explaining: bool,
     faults: Vec<Fault>,
     verdicts: BTreeMap<(Position, RuleId), Verdict>,
-    pub(super) skipped: Option<Skipped>,
     /// A value at which a pattern reached its bound, or the time ran out. Then nothing passes, not even under `not`.
     pub(super) undecided: Option<Position>,
     pub(super) deadline: Option<Instant>,
@@ -78,7 +75,6 @@ impl<'v> Walk<'v> {
             explaining: false,
             faults,
             verdicts,
-            skipped: None,
             undecided: None,
             deadline: None,
             steps: 0,

@@ -40,10 +40,8 @@ impl Walk<'_> {
                     self.check(*rule, value)?;
                 }
             }
-            match rules.additional {
-                _ if known => {}
-                Some(rest) => self.check_other_member(rest, &[id], json, (name, value))?,
-                None => self.skip(value.position()),
+            if let Some(rest) = rules.additional.filter(|_| !known) {
+                self.check_other_member(rest, &[id], json, (name, value))?;
             }
         }
         // Repeated keys were refused before the walk, so a full count means that none is missing.
@@ -101,7 +99,9 @@ impl Walk<'_> {
             let allowed: Vec<_> = allowed
                 .chain(patterns.map(|(p, _)| format!("names that match {}", p.source)))
                 .collect();
-            match nearest(name, unused) {
+            // A name is also cut short, as `older_than` is of `older_than_days`.
+            let longer = || unused.clone().find(|known| name.len() > 3 && known.starts_with(name));
+            match nearest(name, unused.clone()).or_else(longer) {
                 Some(meant) => format!("unknown name; did you mean {}?", quoted(meant)),
                 None if allowed.is_empty() => "unknown name; this object takes none".to_owned(),
                 None => format!("unknown name; the known ones are {}", listed(&allowed, ", ")),

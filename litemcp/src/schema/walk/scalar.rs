@@ -3,12 +3,20 @@
 use super::messages::{bounds, counted, got};
 use super::{EXCESS_THAT_IS_CHECKED, Step, Walk};
 use crate::json::{Json, Number};
-use crate::schema::rules::{Rules, StringRules};
+use crate::schema::rules::{Float, Rules, StringRules};
 
 impl Walk<'_> {
     pub(super) fn check_number(&mut self, rules: &Rules, json: Json<'_>, number: Number) -> Step {
         if !rules.bounds.iter().all(|bound| bound.allows(number)) {
             self.fault(json, move |_| format!("expected {}, got {number}", bounds(&rules.bounds)))?;
+        }
+        let rounded_by = match rules.float {
+            Some(Float::Single) if number.exact_single().is_none() => Some("f32"),
+            Some(Float::Double) if number.exact_double().is_none() => Some("f64"),
+            _ => None,
+        };
+        if let Some(float) = rounded_by {
+            self.fault(json, move |_| format!("{number} cannot be read exactly as {float}"))?;
         }
         match rules.multiple_of {
             Some(divisor) if !number.is_multiple_of(divisor) => {

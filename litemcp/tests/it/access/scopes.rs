@@ -148,7 +148,7 @@ fn no_other_spelling_of_a_scoped_uri_gets_past_its_scope() {
     for (scoped, open, refused, served) in cases {
         let builder =
             by_token(echo()).register(Resource::new(scoped, "scoped", show).scopes(SCOPES));
-        let guest = client(builder.register(Resource::new(open, "open", show)));
+        let guest = client(builder.register(Resource::new(open, "open", show).allow_paths()));
         let admin = guest.with_caller(Caller::new("admin").with_scopes(SCOPES));
         for uri in refused {
             assert_eq!(

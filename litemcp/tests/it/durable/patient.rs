@@ -103,7 +103,7 @@ fn its_own_time_limit_ends_it() {
         .call::<u32>("endless", ())
         .unwrap_err();
     assert_eq!((error.code(), error.is_retryable()), (ErrorCode::Timeout, false));
-    assert_says(error, "200ms (`timeout`)");
+    assert_says(error, "200ms (`timeout_ms`)");
     eventually(|| stopped.get() == 1);
 }
 

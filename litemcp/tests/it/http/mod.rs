@@ -1,6 +1,7 @@
 //! The built-in server, over real sockets.
 
 mod costs;
+mod departures;
 mod faults;
 mod framing;
 mod limits;

@@ -10,5 +10,7 @@ mod questions;
 mod request_state;
 mod specification;
 mod streaming;
+mod subscribers;
 mod uris;
+mod variables;
 mod versions;

@@ -1,6 +1,5 @@
 //! What is published is exactly what is enforced.
 
-mod aliases;
 mod cost;
 mod derived;
 mod differential;
@@ -14,6 +13,7 @@ mod numbers;
 mod portable;
 #[cfg(feature = "patterns")]
 mod real;
+mod serde_reading;
 mod strict;
 mod suite;
 mod zod;

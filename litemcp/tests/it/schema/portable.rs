@@ -33,7 +33,7 @@ impl JsonSchema for Any {
 /// What is published for a type whose own schema is `field`, and a client of a tool that takes it.
 fn derived(field: &Value) -> (Value, litemcp::testing::Client) {
     FIELD.set(field.clone());
-    let client = guarded(builder(), from_schemars::<Any>());
+    let client = guarded(builder().allow_unknown_arguments(), from_schemars::<Any>());
     (published(&client, "echo")["inputSchema"]["properties"]["v"].take(), client)
 }
 

@@ -1,4 +1,4 @@
-//! `strict_arguments` closes each object of a derived schema, and lets every right value through.
+//! Each object of a derived schema is closed, and every right value passes.
 
 use std::collections::BTreeMap;
 
@@ -77,7 +77,7 @@ fn objects(value: &Value, place: &str) -> Vec<String> {
 #[test]
 fn an_unknown_name_is_refused_in_every_object_but_a_map() {
     for server in [builder(), builder().lenient()] {
-        let client = client(server.strict_arguments().include(module_path!()));
+        let client = client(server.include(module_path!()));
         client.call::<()>("strict", sample()).unwrap();
         for (place, name) in
             objects(&sample(), "").iter().flat_map(|place| [(place, "refnud"), (place, "back")])
@@ -96,14 +96,38 @@ fn an_unknown_name_is_refused_in_every_object_but_a_map() {
 }
 
 #[test]
-fn the_slip_is_named_and_it_is_off_by_default_and_for_an_open_tool() {
+fn the_slip_is_named_unless_the_tool_or_the_server_is_open() {
     let mut arguments = sample();
     arguments["change"]["refnud"] = json!("5");
-    let strict = client(builder().strict_arguments().include(module_path!()));
+    let strict = client(builder().include(module_path!()));
     assert_eq!(
         issues(&strict.call::<()>("strict", &arguments).unwrap_err()),
         [r#"/change/refnud: unknown name; did you mean "refund"?"#]
     );
     strict.call::<()>("open", &arguments).unwrap();
-    client(builder().include(module_path!())).call::<()>("strict", &arguments).unwrap();
+
+    arguments["other"] = json!(1);
+    let open = || builder().allow_unknown_arguments().include(module_path!());
+    client(open()).call::<()>("strict", &arguments).unwrap();
+    assert!(client(open().strict_arguments()).call::<()>("strict", &arguments).is_err());
+}
+
+#[test]
+fn a_misspelt_switch_does_not_reach_a_destructive_tool() {
+    types! {
+        struct Options { #[serde(default)] dry_run: bool, older_than_days: Option<u32> }
+        struct Purge { options: Options }
+    }
+    let purge = Tool::new("purge", "", |_: Purge, _| Ok("purged"));
+    let client =
+        client(builder().register(purge.input(litemcp::schemars::from_schemars::<Purge>())));
+    let error =
+        client.call::<String>("purge", json!({"options": {"dryRun": true, "older_than": 30}}));
+    assert_eq!(
+        issues(&error.unwrap_err()),
+        [
+            r#"/options/dryRun: unknown name; did you mean "dry_run"?"#,
+            r#"/options/older_than: unknown name; did you mean "older_than_days"?"#,
+        ]
+    );
 }

@@ -6,7 +6,7 @@ use litemcp::prelude::*;
 use litemcp::protocol::CacheScope;
 use litemcp::server::{Changes, Definition};
 
-use crate::support::{Connection, Running, builder, call, latest, names, post_with, request};
+use crate::support::{Running, builder, call, latest, names, post_with, request};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -111,15 +111,17 @@ fn no_notification_tells_of_it() {
     let server = serve(hidden());
     let uris = ["d://config", "d://nothing", "d://open/1", "d://users/root"];
     let filter = json!({"toolsListChanged": true, "promptsListChanged": true, "resourceSubscriptions": uris});
-    let listen = |user: &str| -> Connection {
+    let listen = |user: &str| {
         let message = latest(request("subscriptions/listen", json!({"notifications": filter})));
         let mut stream = server.connect();
         stream.send(post_with(&["Accept: text/event-stream", user], message)).head();
         let granted = stream.event()["params"]["notifications"]["resourceSubscriptions"].take();
-        assert_eq!(granted.as_array().unwrap().len(), uris.len());
-        stream
+        (stream, granted.as_array().unwrap().clone())
     };
-    let (mut guest, mut root) = (listen("X-User: guest"), listen("X-User: root"));
+    let [(mut guest, of_guest), (mut root, of_root)] =
+        ["X-User: guest", "X-User: root"].map(listen);
+    // What is hidden is left out, as what does not exist is.
+    assert_eq!((of_guest, of_root.len()), (vec![json!("d://open/1")], 3));
     let changes = Changes::new().add(tool("admin_new")).replace(tool("admin_purge"));
     server.catalog.apply(changes.remove_prompt("admin_ask")).unwrap();
     for uri in ["d://config", "d://users/root", "d://open/1"] {

@@ -97,7 +97,7 @@ fn only_its_own_session_cancels_a_call() {
 
     let (mut stream, _) = client.call("endless");
     cancel(&client.at(b.address), json!(1));
-    assert_eq!(text_of(&stream.event()), "stopped");
+    assert_says(text_of(&stream.event()), "did not finish before it was cancelled");
 }
 
 #[test]

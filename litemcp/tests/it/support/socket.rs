@@ -145,7 +145,10 @@ impl Connection {
 
     /// The next message of a stream.
     pub fn event(&mut self) -> Value {
-        std::iter::from_fn(|| self.chunk()).find_map(|chunk| events(&chunk).pop()).unwrap()
+        // The comments of a quiet stream would keep a test that hangs alive for ever.
+        let started = std::time::Instant::now();
+        let chunks = std::iter::from_fn(|| self.chunk().filter(|_| started.elapsed() < PATIENCE));
+        { chunks }.find_map(|chunk| events(&chunk).pop()).unwrap()
     }
 
     fn text(&mut self, length: usize) -> String {

@@ -202,7 +202,8 @@ impl Visit<'_> {
             let supervision = self.supervision(self.round.carried.clone())?;
             let (context, own) =
                 (Arc::clone(&supervision.context), start::for_handler(self.entry, self.arguments));
-            let arguments = Arguments { json: own.root(), whole: None, schema: None };
+            let arguments =
+                Arguments { json: own.root(), whole: None, schema: &self.entry.input.schema };
             let verdict = supervision.run(|_, ctx| check(arguments, ctx)).into_result();
             self.round =
                 Round { end: self.round.end, ..std::mem::take(&mut *lock(&context.round)) };

@@ -28,9 +28,9 @@ pub(super) fn close(lease: &Lease, outcome: &Outcome, dispatcher: &Dispatcher) -
             meta: meta.clone(),
         },
         Outcome::Error(error) if error.source().is_some_and(<dyn Error>::is::<Panic>) => {
-            Ending::Fault(error.clone())
+            Ending::Fault(dispatcher.settings.as_shown(error).into_owned())
         }
-        Outcome::Error(error) => Ending::Error(error.clone()),
+        Outcome::Error(error) => Ending::Error(dispatcher.settings.as_shown(error).into_owned()),
         Outcome::Output(_) | Outcome::Task(_) => {
             Ending::Fault(ToolError::opaque("no tool's outcome"))
         }

@@ -161,7 +161,6 @@ impl Run<'_> {
             }),
             #[cfg(feature = "tracing")]
             span: dispatch::trace::open_run(of_request, RUN, self.entry),
-            #[cfg(feature = "metrics")]
             entry: Arc::clone(self.entry).into(),
             ..of_request.detached()
         }
@@ -176,7 +175,7 @@ fn finish(
     outcome: &Outcome,
 ) {
     let Some(Durable { lease, .. }) = context.durable.get() else { return };
-    if context.saw_shutdown.load(Relaxed) {
+    if context.saw_cancellation.load(Relaxed) && context.is_shutting_down() {
         lease.give_up();
     }
     if lease.is_lost() {

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use crate::access::Caller;
-use crate::dispatch::{Dispatcher, Report};
+use crate::dispatch::{CallStatus, Dispatcher};
 use crate::error::{ErrorCode, ToolError};
 use crate::jsonrpc::{INVALID_REQUEST, RpcError};
 use crate::protocol::RequestHead;
@@ -21,10 +21,9 @@ pub(super) fn authenticate(
     catch(|| authenticator(head)).and_then(|verdict| verdict).map(Some).map_err(|error| {
         #[cfg(feature = "metrics")]
         dispatcher.metrics.unauthenticated(&error, started.elapsed());
-        if !dispatcher.observers.is_empty() {
-            dispatcher.observers.tell_later(Report::unauthenticated(&error, started.elapsed()));
-        }
-        rejection(head, &error, settings)
+        let subject = ("`authenticate`", CallStatus::Unauthenticated);
+        dispatcher.observers.failed_apart(subject, &error, started.elapsed());
+        rejection(head, &dispatcher.settings.as_shown(&error), settings)
     })
 }
 

@@ -32,6 +32,7 @@ pub(crate) trait ResponseWriter: Send + 'static {
 
     fn end_stream(&mut self, bytes: &[u8], claim: Option<Arc<Claim>>);
 
+    /// Once it is, the request no longer counts against `max_connections`.
     fn is_closed(&mut self) -> bool;
 
     /// Opens a stream that will end the connection, and gives up its place among the busy ones.
@@ -190,7 +191,7 @@ impl<W: ResponseWriter> ReplySink for Exchange<W> {
     fn is_gone(&self) -> bool {
         // A thread that is writing will find out by itself.
         let Ok(mut state) = self.state.try_lock() else { return false };
-        state.1 == Phase::Finished || state.0.is_closed()
+        matches!(state.1, Phase::Finished | Phase::HandedOver) || state.0.is_closed()
     }
 
     fn reply(&self, reply: &Reply<'_>) {

@@ -52,6 +52,12 @@ pub(crate) struct Admitted {
 }
 
 impl Admitted {
+    #[cfg(feature = "elicitation")]
+    fn sender(&self) -> crate::handler::Sender {
+        let (head, caller) = (Some(Arc::clone(&self.head)), self.caller.clone());
+        crate::handler::Sender { head, caller, ..Default::default() }
+    }
+
     /// Makes a later refusal readable to the page that sent the request.
     pub(crate) fn refuse(&self, mut refusal: Response) -> Response {
         origin::share(&self.head, &mut refusal.head);

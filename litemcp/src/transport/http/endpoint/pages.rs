@@ -19,7 +19,7 @@ pub(crate) const READY_PATH: &str = "/ready";
 const CHECK_PATIENCE: Duration = Duration::from_secs(1);
 
 type Check = Box<dyn Fn() -> Result<(), ToolError> + Send + Sync>;
-type Page = Box<dyn Fn(&RequestHead) -> Response + Send + Sync>;
+type Page = Box<dyn Fn(&RequestHead, &dyn Fn(&ToolError)) -> Response + Send + Sync>;
 
 #[derive(Default)]
 pub(crate) struct Pages {
@@ -42,7 +42,10 @@ impl Pages {
         path: String,
         handler: impl Fn(&RequestHead) -> Result<Output, ToolError> + Send + Sync + 'static,
     ) {
-        self.routes.push((path, Box::new(move |head| page(catch(|| handler(head)).flatten()))));
+        let respond: Page = Box::new(move |head, report| {
+            page(catch(|| handler(head)).flatten().inspect_err(report))
+        });
+        self.routes.push((path, respond));
     }
 
     /// Whether answering a `GET` can run the user's code.
@@ -83,7 +86,12 @@ impl Endpoint {
         };
         let is_allowed =
             if self.may_be_local { origin::check(head, &self.settings, true) } else { Ok(()) };
-        Some(is_allowed.err().unwrap_or_else(|| only_for_get(head.method(), || page(head))))
+        let report = |error: &ToolError| {
+            self.dispatcher.observers.log(&|| format!("the route `{path}`"), error);
+        };
+        Some(
+            is_allowed.err().unwrap_or_else(|| only_for_get(head.method(), || page(head, &report))),
+        )
     }
 
     fn readiness(&self) -> Response {

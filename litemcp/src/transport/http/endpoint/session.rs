@@ -42,7 +42,7 @@ impl Endpoint {
             Some(_) if *accept == Accept::Json => {
                 Response::refusal(406, format!("accept {EVENT_STREAM}"))
             }
-            Some(own) => match session::open_stream(&self.dispatcher, &own, caller.clone()) {
+            Some(own) => match session::open_stream(&self.dispatcher, &own, &request.sender()) {
                 Ok(feed) => {
                     let exchange = self.exchange(writer, Arc::clone(head), *accept);
                     exchange.follow(feed);

@@ -184,9 +184,12 @@ impl ResponseWriter for ChannelWriter {
     }
 
     fn is_closed(&mut self) -> bool {
-        match &self.response {
+        let is_closed = match &self.response {
             Some(response) => response.is_closed(),
             None => self.events.as_mut().is_none_or(Events::may_be_closed),
-        }
+        };
+        // A handler that goes on must not keep the place of a client that has left.
+        self.permit.take_if(|_| is_closed);
+        is_closed
     }
 }

@@ -48,14 +48,29 @@ use crate::protocol::RequestHead;
 pub struct Service {
     endpoint: Arc<Endpoint>,
     threads: Arc<Semaphore>,
-    _flush: Arc<FlushObservers>,
+    _end: Arc<EndOfService>,
 }
 
-/// The program may end once it has dropped the service, so the observers get a moment to catch up.
-/// After a shutdown, tasks get the rest of its time.
-struct FlushObservers(Arc<Dispatcher>);
+/// The program may end once it has dropped the service. A runtime waits for its blocking threads as it
+/// ends, so one of those does the waiting, and no thread of the executor.
+struct EndOfService(Arc<Dispatcher>);
 
-impl Drop for FlushObservers {
+impl Drop for EndOfService {
+    fn drop(&mut self) {
+        let wait = WaitForWork(Arc::clone(&self.0));
+        if let Ok(runtime) = tokio::runtime::Handle::try_current()
+            && (self.0.is_draining() || !self.0.observers.is_empty())
+        {
+            runtime.spawn_blocking(move || drop(wait));
+        }
+    }
+}
+
+/// Gives the observers a moment to catch up and, after a shutdown, tasks the rest of its time. It waits as
+/// it is dropped, since a runtime that is ending drops a job without running it.
+struct WaitForWork(Arc<Dispatcher>);
+
+impl Drop for WaitForWork {
     fn drop(&mut self) {
         if self.0.is_draining() {
             self.0.await_end(self.0.shutdown());
@@ -68,12 +83,8 @@ impl Service {
     pub(crate) fn new(mut endpoint: Endpoint) -> Self {
         endpoint.may_be_nested = true;
         let limit = endpoint.settings.limits.max_connections.min(Semaphore::MAX_PERMITS);
-        let flush = Arc::new(FlushObservers(Arc::clone(&endpoint.dispatcher)));
-        Self {
-            endpoint: Arc::new(endpoint),
-            threads: Arc::new(Semaphore::new(limit)),
-            _flush: flush,
-        }
+        let end = Arc::new(EndOfService(Arc::clone(&endpoint.dispatcher)));
+        Self { endpoint: Arc::new(endpoint), threads: Arc::new(Semaphore::new(limit)), _end: end }
     }
 
     /// The handle that changes what this server offers.

@@ -20,8 +20,8 @@ const FINISHING: u64 = u64::MAX - 1;
 /// It was evicted, and no longer counts against the limit.
 const CLOSING: u64 = u64::MAX;
 
-/// A connection that has been idle for less may have a request on its way. So a newcomer waits up to
-/// this long for another place.
+/// A connection that has been idle for less may have a request on its way, and the client of a busy one may
+/// just have left. So a newcomer waits up to this long for another place.
 const PATIENCE_MICROS: u64 = 250_000;
 const PAUSE: Duration = Duration::from_millis(5);
 
@@ -72,7 +72,7 @@ impl Connections {
     ) -> Option<Arc<Slot>> {
         let mut open = lock(&self.open);
         self.turns.is_full.store(open.is_full(limit), SeqCst);
-        while open.is_full(limit) && !open.queue.is_empty() {
+        while open.is_full(limit) {
             let long_ago = self.turns.clock().saturating_sub(PATIENCE_MICROS);
             if arrived < long_ago || open.evict_idle_before(long_ago) {
                 break;

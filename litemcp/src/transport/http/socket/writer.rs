@@ -105,6 +105,26 @@ impl SocketWriter {
         }
     }
 
+    fn has_left(&mut self) -> bool {
+        match self.has_input_ended() {
+            // To find out, send bytes that mean nothing. A client that has left answers them with a
+            // reset, which a later look sees.
+            Ok(true) if !std::mem::replace(&mut self.nudged, true) => {
+                if self.events.is_some() {
+                    self.try_stream(COMMENT);
+                } else if self.is_http_1_0 {
+                    // There are no such bytes. It gets its reply, if it is still there, but keeps no place.
+                    (self.nudged, self.after_response) = (false, AfterResponse::Close);
+                    self.slot.leave();
+                } else {
+                    self.write([CONTINUE]);
+                }
+                self.has_input_ended().is_err()
+            }
+            ended => ended.is_err(),
+        }
+    }
+
     /// Whether the client has closed its sending side. It may have left, or may still be reading.
     fn has_input_ended(&self) -> io::Result<bool> {
         let stream = self.slot.stream().ok_or(ErrorKind::NotConnected)?;
@@ -154,20 +174,14 @@ impl ResponseWriter for SocketWriter {
             && self.last_probe.is_none_or(|at| at.elapsed() >= PROBE_INTERVAL)
         {
             self.last_probe = Some(Instant::now());
-            match self.has_input_ended() {
-                Err(_) => self.after_response = AfterResponse::Broken,
-                // To find out, send bytes that mean nothing. A client that has left answers them with a
-                // reset, which the next probe sees.
-                Ok(true) if !self.nudged && (self.events.is_some() || !self.is_http_1_0) => {
-                    self.nudged = true;
-                    if self.events.is_some() {
-                        self.try_stream(COMMENT);
-                    } else {
-                        self.write([CONTINUE]);
-                    }
-                }
-                Ok(_) => {}
+            if self.has_left() {
+                self.after_response = AfterResponse::Broken;
             }
+        }
+        // A handler that goes on must not keep the place of a client that has left.
+        if self.after_response == AfterResponse::Broken {
+            self.events = None;
+            self.complete();
         }
         self.after_response == AfterResponse::Broken
     }

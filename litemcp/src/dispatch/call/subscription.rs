@@ -1,0 +1,50 @@
+//! Decides who may hear of changes to a resource.
+
+use super::admit::{admit, authorize, validate};
+use super::around::around;
+use super::outcome::Outcome;
+use super::supervise::Supervision;
+use super::target::Target;
+use crate::dispatch::request::Request;
+use crate::error::{Failure, ToolError};
+use crate::handler::Arguments;
+use crate::text::quoted;
+
+/// Fails unless the sender may subscribe to `uri`. Says whether a guard or a read has allowed it.
+pub(in crate::dispatch) fn vet_subscription(
+    request: &Request<'_>,
+    uri: &str,
+) -> Result<bool, Failure> {
+    let has_callers = request.dispatcher.catalog.has_callers(request.record.caller());
+    let Some(target) = Target::at_uri(request, uri) else {
+        // Where everyone may read the same, a URI that nothing serves yet may be added later.
+        let not_found = || ToolError::not_found(format!("no resource at {}", quoted(uri))).into();
+        return if has_callers { Err(not_found()) } else { Ok(false) };
+    };
+    let Some(allow) = &target.entry.definition.options.subscription_guard else {
+        return if has_callers { read(request, &target) } else { authorize(request, &target) }
+            .map(|()| has_callers);
+    };
+    authorize(request, &target)?;
+    let supervision = Supervision::start(request, target.entry)?;
+    let variables = match validate(request, &target, &supervision) {
+        Ok(variables) => variables,
+        Err(failure) => return Err(supervision.refuse(failure)),
+    };
+    let schema = &target.entry.input.schema;
+    let variables = Arguments { json: variables.root(), whole: None, schema };
+    supervision.run(|_, ctx| allow(variables, ctx)).into_result()?;
+    Ok(true)
+}
+
+/// Only the handler and the middleware know whether this caller may read this URI.
+fn read(request: &Request<'_>, target: &Target<'_>) -> Result<(), Failure> {
+    let invocation = admit(request, target)?;
+    match around(invocation) {
+        Outcome::Output(_) => Ok(()),
+        Outcome::Error(error) => Err(error.into()),
+        Outcome::Interrupted(_) => Err(Failure::AnsweredElsewhere),
+        #[cfg(feature = "elicitation")]
+        _ => Err(ToolError::forbidden("reading this needs the answer to a question").into()),
+    }
+}
