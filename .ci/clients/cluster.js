@@ -53,7 +53,7 @@ export async function startNginx(t, addresses) {
 export const PASSWORD = "p@ss/word";
 
 /** It writes each change to its append-only file before it answers. */
-export async function startRedis(t, more = []) {
+export async function startRedis(t, more = [], server = "redis-server") {
   const [address, folder] = await Promise.all([freeAddress(), temporaryFolder(t)]);
   const port = address.split(":")[1];
   const settings = ["--bind", "127.0.0.1", "--port", port, "--dir", folder, "--requirepass", PASSWORD, "--save", ""];
@@ -63,7 +63,7 @@ export async function startRedis(t, more = []) {
     url: `redis://:${encodeURIComponent(PASSWORD)}@${address}`,
     ask,
     async start() {
-      this.child = spawn("redis-server", [...settings, "--appendonly", "yes", "--appendfsync", "always", ...more], { stdio: "ignore" });
+      this.child = spawn(server, [...settings, "--appendonly", "yes", "--appendfsync", "always", ...more], { stdio: "ignore" });
       await until(async () => ask("PING") === "PONG");
     },
     async kill() {

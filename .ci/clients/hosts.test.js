@@ -26,6 +26,8 @@ const SCRIPT = [
   { tool: "reindex", args: {} },
   { tool: "reindex", args: {} },
   { tool: "board", args: {} },
+  { tool: "order_chair", args: { idempotency_key: "1" } },
+  { tool: "order_chair", args: { idempotency_key: "1" } },
 ];
 
 async function drive(host) {
@@ -41,13 +43,16 @@ async function drive(host) {
 
 for (const host of Object.keys(HOSTS)) {
   test(host, async () => {
-    const [opened, quota, link, question, unfinished, finished, board] = await drive(host);
+    const [opened, quota, link, question, unfinished, finished, board, ordered, replayed] = await drive(host);
     const says = ({ result }, ...parts) => parts.forEach((part) => assert.ok(result.includes(part), `${part} is not in ${result}`));
     says(opened, '"title":"T-42"', '"number":"555-0100"', '"extension":7', '"floors":[2,3]', '"refund":"19.90"');
     assert.deepEqual(opened.added, host === "Gemini CLI" ? ["wait_for_previous"] : []);
     says(quota, "thequotaisusedup", '"code":"rate_limited"', '"retryAfterMs":4711');
     says(unfinished, "(1of2:shelves).Callitagainwiththesamearguments", '"retryable":true');
     says(finished, "run1hasfinished");
+    says(ordered, '"order":1');
+    says(replayed, '"order":1', "Anewactneedsanewkey");
+    assert.doesNotMatch(ordered.result, /recordedoutcome/);
     says(board, '"open":12');
     assert.doesNotMatch(board.result, /drawnfortheview|doctype/);
     assert.doesNotMatch(board.offered, /redraw/);

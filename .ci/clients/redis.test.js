@@ -1,43 +1,18 @@
-// The Redis store, and what three replicas share through it.
+// What three replicas share through Redis.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { connect } from "node:net";
-import { join } from "node:path";
 import { test } from "node:test";
 
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ElicitRequestSchema, ResourceUpdatedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 
-import { PASSWORD, startCluster, startRedis, until } from "./cluster.js";
-import { freeAddress, identity, post, program, start, temporaryFolder } from "./support.js";
+import { startCluster, startRedis, until } from "./cluster.js";
+import { identity, post, start } from "./support.js";
 
-const check = (url, env = {}) => spawnSync(program("replica"), ["check", url], { env: { ...process.env, ...env }, encoding: "utf8" });
 const resultOf = async (response) => (await (await response).json()).result;
-
-test("it passes the store check, with a password and over TLS", async (t) => {
-  const [folder, address] = await Promise.all([temporaryFolder(t), freeAddress()]);
-  const [key, certificate, port] = [join(folder, "key.pem"), join(folder, "certificate.pem"), address.split(":")[1]];
-  const subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"];
-  execFileSync("openssl", ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate, ...subject], { stdio: "ignore" });
-  const redis = await startRedis(t, ["--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file", key, "--tls-auth-clients", "no"]);
-  const secure = `rediss://:${encodeURIComponent(PASSWORD)}@${address}`;
-  for (const { status, stderr } of [check(redis.url), check(secure, { SSL_CERT_FILE: certificate })]) assert.equal(status, 0, stderr);
-
-  for (const [url, cause] of [
-    [secure, /certificate/],
-    [redis.url.replace("word", "wordy"), /cannot use Redis at 127.*WRONGPASS/],
-    [redis.url.replace(/\d+$/, (await freeAddress()).split(":")[1]), /refused/],
-    [redis.url.replace("redis://", "http://"), /must be like/],
-  ]) {
-    const { status, stderr } = check(url);
-    assert.equal(status, 1);
-    assert.match(stderr, cause);
-    assert.doesNotMatch(stderr, /p(@|%40)ss/);
-  }
-});
 
 test("three replicas admit one rate limit between them", async (t) => {
   const { url } = await startCluster(t, { CALLS_AN_HOUR: "50" });
@@ -59,7 +34,7 @@ test("plain calls go on while Redis is stopped or gone, and writes once it is ba
     await mend();
     await until(async () => !(await write(name)).isError);
   }
-  assert.deepEqual((await ledger()).map((line) => line.split(" ")[0]), ["stopped", "gone"]);
+  assert.deepEqual((await ledger()).map((line) => line.split(" ")[0]), ["stopped:debit", "stopped", "gone:debit", "gone"]);
 });
 
 /** The TypeScript SDK 1.x. It agrees to each question with an even number. */
@@ -126,7 +101,7 @@ test("100,000 sessions leave the server's memory and the store as they were", as
   t.diagnostic(`${before} KiB before, ${after} after`);
   // Three bytes for each session would be more.
   assert.ok(after - before < 256);
-  assert.equal(redis.ask("DBSIZE"), "0");
+  assert.equal(redis.ask("KEYS", "*"), "litemcp:replica:secret:");
 });
 
 test("the notes example keeps its keys in Redis when it is given a URL", async (t) => {

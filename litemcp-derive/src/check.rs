@@ -90,11 +90,6 @@ fn borrow(borrow: &Borrow, errors: &mut Errors) {
             reference,
             format!("an argument owns its data, and `&` means the server's state; write `{owned}`"),
         );
-    } else if reference.mutability.is_some() {
-        errors.at(
-            reference,
-            "calls run at the same time, so state cannot be `&mut`; take `&Mutex<T>`, or a type that locks inside",
-        );
     } else if let Some(lifetime) = reference.lifetime.as_ref().filter(|one| one.ident == "static") {
         errors.at(lifetime, "state is lent for one call; remove `'static`");
     }

@@ -119,6 +119,10 @@ impl Borrow {
         bare(&self.0.elem)
     }
 
+    pub(crate) fn is_mutable(&self) -> bool {
+        self.0.mutability.is_some()
+    }
+
     /// What to write instead, if this was meant as an argument.
     pub(crate) fn owned_form(&self) -> Option<String> {
         match self.target() {

@@ -13,14 +13,16 @@ function* objectsIn(value) {
 const isToolResult = (object) =>
   ["tool_result", "function_call_output"].includes(object.type) || object.role === "tool" || "functionResponse" in object;
 
-/** Like a real model, it fills in each argument that the host has added to the schema. */
-function callOf(request, { tool, args }) {
+/** Like a real model, it fills in each argument that the host has added, and sends a task's id when it is told to. */
+function callOf(request, { tool, args }, lastResult = "") {
+  const id = lastResult.match(/resume_task\W+(\w{64})/)?.[1];
+  if (id) args = { ...args, resume_task: id };
   const offered = [...objectsIn(request.tools)];
   const declaration = offered.find(({ name }) => typeof name === "string" && name.endsWith(tool));
   if (!declaration) return undefined;
   const namespace = offered.find(({ type, tools }) => type === "namespace" && tools.includes(declaration))?.name;
   const { properties = {} } = objectsIn(declaration).find((object) => "properties" in object) ?? {};
-  const added = Object.keys(properties).filter((name) => !(name in args));
+  const added = Object.keys(properties).filter((name) => !(name in args) && name !== "resume_task");
   const samples = added.map((name) => [name, /boolean/i.test(properties[name].type) ? true : "added"]);
   return { namespace, name: declaration.name, added, args: { ...args, ...Object.fromEntries(samples) } };
 }
@@ -66,7 +68,7 @@ export async function startModel(script) {
     const body = await json(request);
     const results = [...objectsIn(body)].filter(isToolResult);
     results.forEach((result, index) => (steps[index].result = JSON.stringify(result)));
-    const call = results.length < script.length ? callOf(body, script[results.length]) : undefined;
+    const call = results.length < script.length ? callOf(body, script[results.length], steps[results.length - 1]?.result) : undefined;
     if (call) steps[results.length] = { added: call.added, offered: [...objectsIn(body.tools)].map(({ name }) => name).join() };
 
     response.writeHead(200, { "content-type": "text/event-stream" });

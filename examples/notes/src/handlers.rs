@@ -16,7 +16,7 @@ pub(crate) struct Notes {
 
 #[litemcp::handlers]
 impl Notes {
-    pub(crate) fn of(ctx: &CallContext) -> Result<Self, ToolError> {
+    pub(crate) fn begin(ctx: &CallContext) -> Result<Self, ToolError> {
         Ok(Self { db: ctx.state::<Store>()?.begin()?, catalog: ctx.state::<Catalog>()?.clone() })
     }
 

@@ -20,30 +20,20 @@ pub fn server(store: Store, tokens: Tokens) -> ServerBuilder {
         .instructions("Search before you add a note, so that each subject has only one.")
         .legacy_sessions()
         .state(store)
-        .state_per_call(Notes::of)
+        .transaction(Notes::begin, |notes| notes.db.commit())
         .authenticate(move |head| tokens.identify(head.bearer_token()))
         .visible(|caller, item| !item.name().starts_with("admin_") || access::is_admin(caller))
         .around(audit)
-        .around(commit)
         .ready(move || probed.begin()?.search("", u32::MAX, 1).map(drop))
 }
 
 /// Logs who has tried to change what, but no value that they sent.
 fn audit(call: &Call<'_>, next: Next<'_>) -> Result<Output, ToolError> {
     let result = next.run(call);
-    if !call.hints().is_read_only() && !call.has_open_question() {
+    if !call.hints().is_read_only() && !call.has_open_question() && !call.is_replay() {
         let who = call.context().caller().map_or("nobody", Caller::id);
         let outcome = result.as_ref().map_or_else(ToolError::without_values, |_| "ok".to_owned());
         eprintln!("audit: {who} {} {outcome}", call.name());
     }
     result
-}
-
-/// An error or an open question leaves early, and the transaction rolls back as it is dropped.
-fn commit(call: &Call<'_>, next: Next<'_>) -> Result<Output, ToolError> {
-    let output = next.run(call)?;
-    if let Some(notes) = call.context().state_if_made::<Notes>() {
-        notes.db.commit()?;
-    }
-    Ok(output)
 }

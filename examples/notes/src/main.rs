@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `NOTES_READ_TOKEN`, `NOTES_WRITE_TOKEN`, `NOTES_ADMIN_TOKEN` | a client must send one as its bearer token |
 //! | `NOTES_REDIS_URL` | keeps durable calls there, and not in a second file beside the database |
-//! | `NOTES_SECRET` | lets sessions and open questions outlive the process |
+//! | `NOTES_SECRET` | protects sessions and open questions, in place of a secret in the store |
 //! | `NOTES_DRAIN_DELAY_MS` | how long it goes on serving after a signal, while `/ready` fails |
 //!
 //! `/ready` and `/metrics` need no token.
@@ -15,7 +15,7 @@ use std::env;
 use std::error::Error;
 use std::time::Duration;
 
-use litemcp::store::{Redis, Sqlite};
+use litemcp::store::{Memory, Redis, Sqlite};
 use notes::{Store, Tokens};
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -31,7 +31,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let builder = prometheus::add_page(notes::server(store, tokens))?;
     let mut builder = match setting("NOTES_REDIS_URL")? {
         Some(url) => builder.store(Redis::connect(url)?),
-        None if file == ":memory:" => builder,
+        None if file == ":memory:" => builder.store(Memory::new()),
         None => builder.store(Sqlite::open(format!("{file}.calls"))?),
     };
     if let Some(secret) = setting("NOTES_SECRET")? {

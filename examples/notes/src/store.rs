@@ -52,7 +52,7 @@ impl Store {
 }
 
 impl Transaction {
-    pub(crate) fn commit(&self) -> Result<(), ToolError> {
+    pub(crate) fn commit(self) -> Result<(), ToolError> {
         self.with(|db| db.execute_batch("COMMIT"))
     }
 

@@ -121,7 +121,11 @@ impl Expansion<'_> {
         };
         let reader = self.argument_reader();
         let names = function.arguments().map(Argument::name);
-        let borrows = function.borrows().map(|borrow| without_lifetimes(borrow.target()));
+        let borrows = function.borrows().map(|borrow| {
+            let method = if borrow.is_mutable() { quote!(borrows_mut) } else { quote!(borrows) };
+            let target = without_lifetimes(borrow.target());
+            quote!(.#method::<#target>())
+        });
         let has_self = function.signature.receiver().is_some() || self.has_method_option();
         let owner = self.owner.filter(|_| has_self).map(|owner| &owner.ty).into_iter();
         // It is built anew in each call, where the result may borrow from the state.
@@ -138,7 +142,7 @@ impl Expansion<'_> {
                 })
                 .takes(#parameters, &[#(#names),*])
                 #(.borrows_self::<#owner>())*
-                #(.borrows::<#borrows>())*
+                #(#borrows)*
                 .returns(&#conversion)
                 #asynchronous
                 #settings
@@ -155,7 +159,11 @@ impl Expansion<'_> {
             }
             Parameter::Borrow(borrow) => {
                 let target = without_lifetimes(borrow.target());
-                quote!(&*#private::borrow::<#target>(#ctx)?)
+                if borrow.is_mutable() {
+                    quote!(#private::borrow_mut::<#target>(#ctx)?.get()?)
+                } else {
+                    quote!(&*#private::borrow::<#target>(#ctx)?)
+                }
             }
         });
         let (path, receiver) =

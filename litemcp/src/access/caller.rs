@@ -2,16 +2,20 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use serde_json::{Value, json};
+
+use crate::json::to_text;
+
 /// Who sent a request, as [`authenticate`](crate::ServerBuilder::authenticate) established.
 ///
 /// ```
 /// use litemcp::prelude::*;
 ///
-/// struct Tenant(u32);
+/// struct Language(&'static str);
 ///
-/// let caller = Caller::new("user-7").with_scopes(["notes:read"]).with_data(Tenant(3));
+/// let caller = Caller::new("user-7").with_tenant("acme").with_scopes(["notes:read"]).with_data(Language("fr"));
 /// assert!(caller.has_scope("notes:read"));
-/// assert_eq!(caller.data::<Tenant>().map(|tenant| tenant.0), Some(3));
+/// assert_eq!((caller.tenant(), caller.data::<Language>().map(|own| own.0)), (Some("acme"), Some("fr")));
 /// ```
 #[derive(Clone, Debug)]
 pub struct Caller(Arc<Fields>);
@@ -19,15 +23,29 @@ pub struct Caller(Arc<Fields>);
 #[derive(Clone, Debug)]
 struct Fields {
     id: String,
+    tenant: Option<String>,
     scopes: Vec<String>,
     data: Vec<Arc<dyn Any + Send + Sync>>,
     expiry: Option<SystemTime>,
 }
 
 impl Caller {
-    /// `id` is what rate limits and sealed request state are tied to.
+    /// Records, questions, sessions and quotas are bound to `id`, and to the [tenant](Self::with_tenant).
     pub fn new(id: impl Into<String>) -> Self {
-        Self(Arc::new(Fields { id: id.into(), scopes: Vec::new(), data: Vec::new(), expiry: None }))
+        Self(Arc::new(Fields {
+            id: id.into(),
+            tenant: None,
+            scopes: Vec::new(),
+            data: Vec::new(),
+            expiry: None,
+        }))
+    }
+
+    /// Names the organization that the caller acts for. The same id in another tenant is another caller.
+    #[must_use]
+    pub fn with_tenant(mut self, tenant: impl Into<String>) -> Self {
+        Arc::make_mut(&mut self.0).tenant = Some(tenant.into());
+        self
     }
 
     /// Grants scopes.
@@ -37,7 +55,7 @@ impl Caller {
         self
     }
 
-    /// Attaches a value for handlers, which find it by its type.
+    /// Attaches a value for handlers, which find it by its type. It is no part of the identity.
     #[must_use]
     pub fn with_data(mut self, data: impl Any + Send + Sync) -> Self {
         Arc::make_mut(&mut self.0).data.push(Arc::new(data));
@@ -61,9 +79,19 @@ impl Caller {
         &self.0.id
     }
 
-    /// What quotas and records are bound to.
-    pub(crate) fn identity(&self) -> &str {
-        &self.0.id
+    /// The tenant, if it has one.
+    pub fn tenant(&self) -> Option<&str> {
+        self.0.tenant.as_deref()
+    }
+
+    /// The id, or with a tenant both. Stored keys are made from this, so its form must not change.
+    pub(crate) fn identity(&self) -> Value {
+        self.tenant().map_or_else(|| json!(self.id()), |tenant| json!([self.id(), tenant]))
+    }
+
+    /// The identity as text, for quotas.
+    pub(crate) fn quota_key(&self) -> String {
+        to_text(&self.identity())
     }
 
     /// The scopes that were granted.

@@ -55,7 +55,7 @@ impl RateLimit {
     fn count_in_store(&self, identity: Identity<'_>) -> Option<Duration> {
         let storage = self.storage.as_ref().filter(|storage| !storage.is_down())?;
         let key = match identity {
-            Identity::Caller(caller) => storage.key("rate:caller", caller.id()),
+            Identity::Caller(caller) => storage.key("rate:caller", &caller.quota_key()),
             Identity::Address(address) => {
                 let (is_v6, bits) = address.map(network).unwrap_or_default();
                 storage.key(if is_v6 { "rate:v6" } else { "rate:v4" }, &format!("{bits:x}"))
@@ -72,7 +72,7 @@ impl RateLimit {
     /// The same, within this process.
     fn count_here(&self, identity: Identity<'_>, now: Instant) -> Duration {
         let key = match identity {
-            Identity::Caller(caller) => self.hasher.hash_one(caller.id()),
+            Identity::Caller(caller) => self.hasher.hash_one((caller.id(), caller.tenant())),
             Identity::Address(address) => self.hasher.hash_one(address.map(network)),
         };
         let Ledger { by_caller, by_time } = &mut *lock(&self.ledger);

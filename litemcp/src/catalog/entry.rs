@@ -237,7 +237,13 @@ fn check_options(definition: &Definition, environment: &Environment) -> Vec<Stri
     );
 
     for need in &options.signature.needs {
-        if !need.met_by.iter().any(|id| environment.state_types.contains(id)) {
+        if need.is_mutable && !environment.types_per_call.contains(&need.met_by[0]) {
+            problems.push(format!(
+                "it borrows `&mut {}`, which only a value of `.transaction(..)` or `.state_per_call(..)` can be; \
+                 calls share what `.state(..)` is given, so put that into a `Mutex`",
+                need.type_name
+            ));
+        } else if !need.met_by.iter().any(|id| environment.state_types.contains(id)) {
             let name = need.type_name;
             let value =
                 if name.starts_with("dyn ") { format!("Arc<{name}>") } else { name.to_owned() };

@@ -13,6 +13,8 @@ use crate::threads::catch;
 #[expect(clippy::struct_excessive_bools, reason = "they are independent")]
 pub(crate) struct Environment {
     pub(crate) state_types: Vec<TypeId>,
+    /// Those of them that are made for each call.
+    pub(crate) types_per_call: Vec<TypeId>,
     pub(crate) authenticates: bool,
     pub(crate) lists_regardless_of_scopes: bool,
     pub(crate) lenient: bool,

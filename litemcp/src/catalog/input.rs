@@ -40,14 +40,27 @@ impl Input {
             None => (InputSchema::default(), InputSchema::ANY_OBJECT.to_owned()),
         };
         #[cfg(feature = "tasks")]
-        if options.durability.is_retry_safe {
+        if options.durability.is_retry_safe || options.durability.can_be_resumed() {
+            use super::durable_arguments::{add_both, add_key, add_resume};
+
+            let amend =
+                match (options.durability.is_retry_safe, options.durability.can_be_resumed()) {
+                    (true, true) => add_both,
+                    (true, false) => add_key,
+                    (false, _) => add_resume,
+                };
             let reads_key = schema.argument(crate::handler::KEY_ARGUMENT).is_some();
             let any_object = || crate::zod::object().into();
             let own = options.input.clone().unwrap_or_else(any_object);
-            let style = Style { amend: Some(super::retry_key::add_to), ..style };
+            let style = Style { amend: Some(amend), ..style };
             let (schema, document) = own.as_input(style, signature.parameters)?;
             return Ok((
-                Self { schema, repair, whole: signature.whole, hides_key: !reads_key },
+                Self {
+                    schema,
+                    repair,
+                    whole: signature.whole,
+                    hides_key: options.durability.is_retry_safe && !reads_key,
+                },
                 document,
             ));
         }

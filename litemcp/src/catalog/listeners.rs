@@ -148,7 +148,8 @@ impl Listeners {
         limit: usize,
     ) -> Result<Subscription, ToolError> {
         let (mut all, bytes) = (lock(&self.0), interest.charged_bytes());
-        all.places.take(caller.as_ref(), 1, limit).map_err(|shortage| {
+        let holder = caller.as_ref().map(Caller::quota_key);
+        all.places.take(holder.as_deref(), 1, limit).map_err(|shortage| {
             ToolError::rate_limited(match shortage {
                 Shortage::Limit => {
                     format!("{limit} clients are listening already (`max_subscriptions`)")
@@ -158,8 +159,8 @@ impl Listeners {
                 }
             })
         })?;
-        if all.uri_bytes.take(caller.as_ref(), bytes, MAX_URI_BYTES).is_err() {
-            all.places.give_back(caller.as_ref(), 1);
+        if all.uri_bytes.take(holder.as_deref(), bytes, MAX_URI_BYTES).is_err() {
+            all.places.give_back(holder.as_deref(), 1);
             return Err(ToolError::rate_limited(format!(
                 "the URIs of all listeners may take {MAX_URI_BYTES} bytes, and one caller's a share of that; listen to fewer"
             )));
@@ -278,9 +279,9 @@ impl Drop for Subscription {
         all.open.remove(&self.number);
         let room = 4 * all.open.len();
         all.open.shrink_to(room);
-        let caller = self.listener.caller.as_ref();
-        all.places.give_back(caller, 1);
-        all.uri_bytes.give_back(caller, self.interest().charged_bytes());
+        let holder = self.listener.caller.as_ref().map(Caller::quota_key);
+        all.places.give_back(holder.as_deref(), 1);
+        all.uri_bytes.give_back(holder.as_deref(), self.interest().charged_bytes());
     }
 }
 
@@ -303,9 +304,10 @@ impl Control {
         let Some(listener) = open.get(&self.number) else { return };
         let old = listener.interest();
         let new = Interest::new(old.lists.clone(), Some(uris));
-        let caller = listener.caller.as_ref();
-        uri_bytes.give_back(caller, old.charged_bytes());
-        let has_room = uri_bytes.take(caller, new.charged_bytes(), MAX_URI_BYTES).is_ok();
+        let holder = listener.caller.as_ref().map(Caller::quota_key);
+        uri_bytes.give_back(holder.as_deref(), old.charged_bytes());
+        let has_room =
+            uri_bytes.take(holder.as_deref(), new.charged_bytes(), MAX_URI_BYTES).is_ok();
         *lock(&listener.interest) =
             Arc::new(if has_room { new } else { Interest::new(Vec::new(), None) });
         if !has_room {

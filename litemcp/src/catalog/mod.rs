@@ -1,6 +1,8 @@
 //! The one registry: checks definitions, holds them, finds them, and announces changes.
 
 mod changes;
+#[cfg(feature = "tasks")]
+mod durable_arguments;
 mod entry;
 mod environment;
 mod index;
@@ -11,8 +13,6 @@ mod matcher;
 mod paths;
 mod registry;
 mod relay;
-#[cfg(feature = "tasks")]
-mod retry_key;
 mod sieve;
 mod snapshot;
 mod template;

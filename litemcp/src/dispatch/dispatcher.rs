@@ -36,9 +36,9 @@ pub(crate) struct Dispatcher {
     pub(super) storage: Arc<crate::store::Storage>,
     /// Calls that are waiting for an older client's answer.
     #[cfg(feature = "elicitation")]
-    pub(super) waiting: std::sync::atomic::AtomicUsize,
+    pub(super) waiting: std::sync::Mutex<crate::access::Shares>,
     #[cfg(feature = "tasks")]
-    pub(super) calls: crate::durable::Calls,
+    pub(crate) calls: crate::durable::Calls,
     #[cfg(feature = "tasks")]
     pub(super) followers: super::methods::Followers,
 }
@@ -49,6 +49,11 @@ impl Dispatcher {
         let storage = settings.storage.clone().unwrap_or_else(|| {
             crate::store::Storage::private(Box::new(crate::store::Memory::new()), &settings.name)
         });
+        #[cfg(feature = "elicitation")]
+        {
+            storage.limit_each_caller(settings.max_stored_bytes_per_caller);
+            settings.seal.share(settings.storage.clone());
+        }
         let observers = Observers::new(std::mem::take(&mut settings.observers));
         if let Some(storage) = &settings.storage {
             let observers = Arc::clone(&observers);
@@ -58,13 +63,17 @@ impl Dispatcher {
         }
         Arc::new(Self {
             #[cfg(feature = "tasks")]
-            calls: crate::durable::Calls::new(Arc::clone(&storage), settings.tasks),
+            calls: crate::durable::Calls::new(
+                Arc::clone(&storage),
+                settings.tasks,
+                settings.storage.is_some(),
+            ),
             #[cfg(feature = "tasks")]
             followers: super::methods::Followers::default(),
             #[cfg(feature = "elicitation")]
             storage,
             #[cfg(feature = "elicitation")]
-            waiting: 0.into(),
+            waiting: std::sync::Mutex::default(),
             #[cfg(feature = "metrics")]
             metrics: super::metrics::Metrics::new(),
             catalog,

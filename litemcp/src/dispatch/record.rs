@@ -27,6 +27,8 @@ pub(super) struct Record<'m> {
     pub(super) waited: Cell<Duration>,
     /// False once it is known to run a handler that may not be idempotent.
     pub(super) is_repeatable: Cell<bool>,
+    /// What the model is told after a tool's result or error: that it is a recorded one.
+    pub(super) notice: OnceCell<String>,
     /// The memory of its reply, if that is large.
     pub(super) reply_claim: OnceCell<Arc<Claim>>,
     #[cfg(feature = "tracing")]
@@ -47,6 +49,7 @@ impl<'m> Record<'m> {
             started: Instant::now(),
             waited: Cell::default(),
             is_repeatable: Cell::new(true),
+            notice: OnceCell::new(),
             reply_claim: OnceCell::new(),
             #[cfg(feature = "tracing")]
             span: tracing::Span::none(),
@@ -67,6 +70,7 @@ impl<'m> Record<'m> {
             started: self.started,
             waited: self.waited.clone(),
             is_repeatable: self.is_repeatable.clone(),
+            notice: OnceCell::new(),
             reply_claim: OnceCell::new(),
             #[cfg(feature = "tracing")]
             span: self.span.clone(),

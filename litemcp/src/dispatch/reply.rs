@@ -47,9 +47,13 @@ pub(super) fn write_result_with_meta(
 }
 
 /// The members of a failed tool's result.
-pub(super) fn write_tool_error(error: &ToolError, result: &mut JsonWriter) {
-    let texts = [error.to_string(), error.policy_as_json()];
-    result.member("content", &texts.map(Content::text));
+pub(super) fn write_tool_error(
+    error: &ToolError,
+    notice: Option<&String>,
+    result: &mut JsonWriter,
+) {
+    let texts = [error.to_string(), error.policy_as_json()].into_iter().chain(notice.cloned());
+    result.member("content", &texts.map(Content::text).collect::<Vec<_>>());
     result.key("structuredContent").object(|structured| {
         structured.member("error", error);
     });
@@ -189,7 +193,7 @@ impl Ending<'_> {
         log(self.dispatcher, record, error);
         if record.method == "tools/call" {
             write_result(self.dispatcher, record, "complete", out, |result| {
-                write_tool_error(&shown, result);
+                write_tool_error(&shown, record.notice.get(), result);
             });
         } else {
             let text = shown.to_string();

@@ -26,6 +26,25 @@ pub(super) struct Request<'r> {
 }
 
 impl<'r> Request<'r> {
+    /// Runs `work` with a request that stands for no message, for a stream that `sender` has opened.
+    #[cfg(feature = "elicitation")]
+    pub(super) fn for_stream<T>(
+        dispatcher: &Arc<Dispatcher>,
+        (sender, method): (&crate::handler::Sender, &'static str),
+        work: impl FnOnce(&Request<'_>) -> T,
+    ) -> T {
+        let record = Record { method: method.into(), ..Record::new(sender) };
+        let (catalog, claim) = (dispatcher.catalog.snapshot(), dispatcher.request_budget.claim());
+        work(&Request {
+            dispatcher,
+            catalog,
+            record: &record,
+            claim: &claim,
+            params: None,
+            meta: None,
+        })
+    }
+
     pub(super) fn param(&self, key: &str) -> Option<Json<'r>> {
         self.params?.field(key)
     }

@@ -46,6 +46,8 @@ pub(crate) struct Settings {
     pub(crate) seal: crate::elicitation::Seal,
     #[cfg(feature = "elicitation")]
     pub(crate) max_waiting_calls: usize,
+    #[cfg(feature = "elicitation")]
+    pub(crate) max_stored_bytes_per_caller: usize,
 }
 
 impl Settings {
@@ -93,6 +95,8 @@ impl Settings {
             seal: crate::elicitation::Seal::default(),
             #[cfg(feature = "elicitation")]
             max_waiting_calls: 256,
+            #[cfg(feature = "elicitation")]
+            max_stored_bytes_per_caller: 128 << 20,
         }
     }
 }

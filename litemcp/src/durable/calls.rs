@@ -10,12 +10,21 @@ use super::lease::{CANCELLED, Lease};
 use super::places::{Place, Places};
 use super::record::{Ending, Record, State, milliseconds};
 use super::{Settings, Slot};
+use crate::access::Caller;
+use crate::elicitation::digest;
 use crate::error::{ErrorCode, ToolError};
-use crate::store::{Storage, decode};
+use crate::handler::Sender;
+use crate::store::Storage;
+
+/// A process that has just started cannot know whether the store was away a moment ago.
+const LONGEST_GRACE_AT_START: Duration = Duration::from_secs(2);
 
 pub(crate) struct Calls {
     pub(crate) storage: Arc<Storage>,
     pub(crate) settings: Settings,
+    /// Why the store may forget an idempotency key, with what to do about it.
+    pub(crate) unfit_for_keys: Option<String>,
+    started: Instant,
     keeper: Arc<Keeper>,
     places: Arc<Places>,
     /// With a count, it names each run of this server.
@@ -29,11 +38,23 @@ pub(crate) struct Found {
     /// Whether its run has lost its process, or its questions have waited too long.
     pub(crate) has_lapsed: bool,
     bytes: Vec<u8>,
+    time_left: Duration,
 }
 
 impl Calls {
-    pub(crate) fn new(storage: Arc<Storage>, settings: Settings) -> Self {
+    pub(crate) fn new(storage: Arc<Storage>, settings: Settings, is_chosen: bool) -> Self {
+        let unfit_for_keys = if is_chosen {
+            let advice = storage.store().data_loss();
+            advice.map(|advice| {
+                format!("it is retry-safe, but the store may forget its keys; {advice}")
+            })
+        } else {
+            let advice = "add `.store(Sqlite::open(\"calls.db\")?)`, or accept that with `.store(Memory::new())`";
+            Some(format!("it is retry-safe, but a restart would forget its keys; {advice}"))
+        };
         Self {
+            unfit_for_keys,
+            started: Instant::now(),
             keeper: Keeper::new(settings.lease),
             places: Places::new(settings),
             origin: RandomState::new().hash_one(0),
@@ -44,23 +65,79 @@ impl Calls {
     }
 
     pub(crate) fn find(&self, slot: &Slot) -> Result<Option<Found>, ToolError> {
-        let Some((bytes, left)) = self.storage.read(slot.key())? else { return Ok(None) };
-        let mut record: Record = decode(&bytes)?;
-        let age = record.lifetime_ms.saturating_sub(milliseconds(left));
-        let mut has_lapsed = age >= record.lease_ms && !matches!(record.state, State::Ended(_));
-        // A run of this very process is alive, even if the store has been away for a whole lease.
-        if let (State::Running(progress), Some(own)) =
-            (&mut record.state, self.keeper.get(&record.run))
-        {
-            (*progress, has_lapsed) = (own.progress().or(progress.take()), false);
+        let Some((bytes, time_left)) = self.storage.read(slot.key())? else { return Ok(None) };
+        let mut record = Record::decode(&bytes)?;
+        let is_late = record.lifetime_ms.saturating_sub(milliseconds(time_left)) >= record.lease_ms;
+        let has_lapsed = match (&record.state, self.keeper.get(&record.run)) {
+            (State::Ended(_), _) => false,
+            (State::Waiting(_), _) => is_late,
+            // A run of this very process is alive, and knows more than the store does.
+            (State::Running(_), Some(own)) => {
+                own.update(&mut record);
+                false
+            }
+            (State::Running(_), None) => {
+                is_late && self.could_renew(Duration::from_millis(record.lease_ms))
+            }
+        };
+        Ok(Some(Found { record, has_lapsed, bytes, time_left }))
+    }
+
+    /// Whether a live process would have renewed such a lease by now. None can while the store is away.
+    fn could_renew(&self, lease: Duration) -> bool {
+        self.storage.has_worked_for(lease)
+            && self.started.elapsed() >= (lease / 3).min(LONGEST_GRACE_AT_START)
+    }
+
+    /// The task with this id. Another caller's is like one that does not exist.
+    pub(crate) fn find_task(
+        &self,
+        id: &str,
+        caller: Option<&Caller>,
+    ) -> Result<Option<(Slot, Found)>, ToolError> {
+        let Some((slot, secret)) = Slot::of_task(&self.storage, id) else { return Ok(None) };
+        // Comparing hashes takes no longer for a guess that starts rightly.
+        let is_own = |found: &Found| {
+            found.record.belongs_to(caller) && digest(&found.record.secret()) == digest(&secret)
+        };
+        for slot in [slot, Slot::of_collected(&self.storage, secret)] {
+            if let Some(found) = self.find(&slot)?.filter(is_own) {
+                return Ok(Some((slot, found)));
+            }
         }
-        Ok(Some(Found { record, has_lapsed, bytes }))
+        Ok(None)
+    }
+
+    /// Keeps a task that has been collected where its id still leads, so that its slot can be used again.
+    pub(crate) fn keep_collected(&self, found: &Found) -> Result<(), ToolError> {
+        let Some(secret) = &found.record.secret else { return Ok(()) };
+        let (slot, owner) = (Slot::of_collected(&self.storage, secret), found.record.owner());
+        self.storage
+            .swap_for(owner.as_deref(), slot.key(), None, Some(&found.bytes), found.time_left)
+            .map(drop)
+    }
+
+    pub(crate) fn remove(&self, slot: &Slot, found: &Found) -> Result<bool, ToolError> {
+        let owner = found.record.owner();
+        self.storage.swap_for(
+            owner.as_deref(),
+            slot.key(),
+            Some(&found.bytes),
+            None,
+            Duration::ZERO,
+        )
     }
 
     /// Writes what has been changed in `found`. Says `false` if another write has come first.
     pub(crate) fn save(&self, slot: &Slot, found: &mut Found) -> Result<bool, ToolError> {
         let (bytes, lifetime) = found.record.stamped()?;
-        if !self.storage.swap(slot.key(), Some(&found.bytes), Some(&bytes), lifetime)? {
+        if !self.storage.swap_for(
+            found.record.owner().as_deref(),
+            slot.key(),
+            Some(&found.bytes),
+            Some(&bytes),
+            lifetime,
+        )? {
             return Ok(false);
         }
         (found.bytes, found.has_lapsed) = (bytes, false);
@@ -81,9 +158,13 @@ impl Calls {
         self.save(slot, found)
     }
 
-    /// A place among the tasks of this process: the one in which `slot` has waited, if it has.
-    pub(crate) fn take_place(&self, slot: &Slot, caller: Option<&str>) -> Result<Place, ToolError> {
-        self.places.take(slot, caller)
+    /// A place among the tasks of this process.
+    pub(crate) fn take_place(
+        &self,
+        tool: &str,
+        caller: Option<&Caller>,
+    ) -> Result<Place, ToolError> {
+        self.places.take(tool, caller)
     }
 
     /// Puts `record` in the place of `previous`, as running here. `None` if another write has come
@@ -93,16 +174,26 @@ impl Calls {
         slot: &Slot,
         previous: Option<&Found>,
         mut record: Record,
+        sender: &Sender,
         place: Option<Place>,
     ) -> Result<Option<Arc<Lease>>, ToolError> {
         let is_first_run = record.created == 0;
         (record.run, record.state) = (self.next_run(), State::Running(None));
         (record.lease_ms, record.is_spent) = (milliseconds(self.settings.lease), false);
+        record.headers.extend(sender);
         let (bytes, lifetime) = record.stamped()?;
         let old = previous.map(|found| &*found.bytes);
-        let swapped = self.storage.swap(slot.key(), old, Some(&bytes), lifetime);
+        let swapped = self.storage.swap_for(
+            record.owner().as_deref(),
+            slot.key(),
+            old,
+            Some(&bytes),
+            lifetime,
+        );
         let is_task = place.is_some();
-        let lease = || Lease::new(&self.storage, &self.keeper, slot.clone(), record, bytes, place);
+        let lease = || {
+            Lease::new(&self.storage, &self.keeper, slot.clone(), (record, bytes), sender, place)
+        };
         match swapped {
             Ok(false) => Ok(None),
             Ok(true) => {
@@ -146,6 +237,6 @@ impl Calls {
         };
         wait_for(&|| self.keeper.all().iter().all(|lease| !lease.has_run()), deadline);
         let moment = Instant::now() + Duration::from_secs(1);
-        wait_for(&|| self.places.running() == 0, deadline.min(moment));
+        wait_for(&|| self.places.are_all_free(), deadline.min(moment));
     }
 }

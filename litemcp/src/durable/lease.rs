@@ -10,7 +10,8 @@ use super::places::Place;
 use super::record::{Ending, Progress, Record, State};
 use crate::elicitation::Carried;
 use crate::error::{ErrorCode, ToolError};
-use crate::store::{MAX_RECORD_BYTES, Storage, Watch, decode};
+use crate::handler::Sender;
+use crate::store::{MAX_RECORD_BYTES, Storage, Watch};
 use crate::text::shorten;
 use crate::threads::lock;
 
@@ -19,12 +20,19 @@ pub(super) const CANCELLED: &str = "cancelled";
 /// Progress is written no more often, and still less often for a large record.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 const PROGRESS_INTERVAL_PER_BYTE: Duration = Duration::from_micros(2);
+/// How long an outcome waits in this process for a store that is full, and how often it is offered.
+const LONGEST_WAIT_FOR_ROOM: Duration = Duration::from_secs(600);
+const ROOM_INTERVAL: Duration = Duration::from_millis(500);
 
 pub(crate) struct Lease {
     storage: Arc<Storage>,
     keeper: Arc<Keeper>,
     slot: Slot,
     run: String,
+    owner: Option<String>,
+    /// The head and the caller of the request that has started the run.
+    sender: Sender,
+    place: Mutex<Option<Place>>,
     /// Locked during each write.
     held: Mutex<Held>,
     progress: Mutex<Option<Progress>>,
@@ -33,6 +41,8 @@ pub(crate) struct Lease {
     /// Whether a signal suggests that it is.
     is_doubted: AtomicBool,
     is_movable: AtomicBool,
+    /// Whether the store has had no room for its last change.
+    lacks_room: AtomicBool,
     has_run: AtomicBool,
     /// Present for a task, which others may follow.
     watch: Option<Watch>,
@@ -44,7 +54,8 @@ struct Held {
     bytes: Vec<u8>,
     written: Instant,
     phase: Phase,
-    place: Option<Place>,
+    /// When the store first had no room for its last change, and when that was last tried.
+    refused: Option<(Instant, Instant)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -60,8 +71,8 @@ impl Lease {
         storage: &Arc<Storage>,
         keeper: &Arc<Keeper>,
         slot: Slot,
-        record: Record,
-        bytes: Vec<u8>,
+        (record, bytes): (Record, Vec<u8>),
+        sender: &Sender,
         place: Option<Place>,
     ) -> Arc<Self> {
         let lease = Arc::new_cyclic(|this: &Weak<Self>| Self {
@@ -75,17 +86,21 @@ impl Lease {
             keeper: Arc::clone(keeper),
             slot,
             run: record.run.clone(),
+            owner: record.owner(),
+            sender: sender.without_sink(),
+            place: Mutex::new(place),
             held: Mutex::new(Held {
                 record,
                 bytes,
                 written: Instant::now(),
                 phase: Phase::Running,
-                place,
+                refused: None,
             }),
             progress: Mutex::default(),
             is_lost: false.into(),
             is_doubted: false.into(),
             is_movable: false.into(),
+            lacks_room: false.into(),
             has_run: true.into(),
         });
         keeper.add(&lease);
@@ -95,6 +110,8 @@ impl Lease {
     fn hear(&self, text: Option<&str>) {
         if text == Some(CANCELLED) {
             self.is_lost.store(true, Relaxed);
+            // Its handler may hang, and must not keep other tasks out.
+            self.leave_place();
         } else if text != Some(&self.run) {
             self.is_doubted.store(true, Relaxed);
         }
@@ -126,7 +143,17 @@ impl Lease {
         lock(&self.held).record.clone()
     }
 
-    pub(super) fn progress(&self) -> Option<Progress> {
+    /// Adds what the store does not have yet to a record that names this run.
+    pub(super) fn update(&self, record: &mut Record) {
+        if self.lacks_room.load(Relaxed) {
+            *record = self.record();
+        } else if let Some(progress) = self.progress() {
+            record.state = State::Running(Some(progress));
+        }
+        record.headers.extend(&self.sender);
+    }
+
+    fn progress(&self) -> Option<Progress> {
         lock(&self.progress).clone()
     }
 
@@ -136,23 +163,44 @@ impl Lease {
             Some(Progress { done, total, message: shorten(message, 500).into() });
     }
 
-    /// Records the steps that have finished. If the store is down, they go with the next write.
+    /// Records the steps that have finished. If the store is down or full, they go with the next write.
     pub(crate) fn keep_steps(&self, carried: impl FnOnce() -> Carried) -> Result<(), ToolError> {
         let mut held = lock(&self.held);
         if held.phase == Phase::Running {
             let before = std::mem::replace(&mut held.record.carried, carried());
             if let Err(error) = self.write(&mut held)
-                && error.code() != ErrorCode::Upstream
+                && error.code() == ErrorCode::InvalidInput
             {
                 held.record.carried = before;
-                return Err(error.retryable(false));
+                return Err(error);
             }
         }
         if self.is_lost() { Err("the call was cancelled".into()) } else { Ok(()) }
     }
 
-    /// Makes the last change to the record, and says whether the store has it as it was made. If the
-    /// store is down, it is written once that is back.
+    /// Records that a commit begins, after which no other process may run the call again. It fails if one may
+    /// be doing so already. It waits a lease for a store that is away.
+    pub(crate) fn announce_commit(&self) -> Result<(), ToolError> {
+        self.is_movable.store(false, Relaxed);
+        let started = Instant::now();
+        loop {
+            let mut held = lock(&self.held);
+            held.record.is_committing = held.phase == Phase::Running;
+            let written = if held.record.is_committing { self.write(&mut held) } else { Ok(false) };
+            match written {
+                Ok(true) => return Ok(()),
+                Ok(false) => return Err("the call was cancelled".into()),
+                Err(error) if started.elapsed().as_millis() > held.record.lease_ms.into() => {
+                    return Err(error);
+                }
+                Err(_) => drop(held),
+            }
+            std::thread::sleep(PROGRESS_INTERVAL);
+        }
+    }
+
+    /// Makes the last change to the record, and says whether a client may be told of it. While the store is
+    /// down it may not, since another process may end the call meanwhile. It is written once the store takes it.
     pub(crate) fn close(&self, change: impl FnOnce(&mut Record)) -> bool {
         let mut held = lock(&self.held);
         if held.phase != Phase::Running {
@@ -176,14 +224,17 @@ impl Lease {
         self.has_run.store(false, Relaxed);
         let mut held = lock(&self.held);
         held.record.end(Ending::Error(error));
-        (held.record.is_spent, held.phase, held.place) = (true, Phase::Closing, None);
+        (held.record.is_spent, held.record.is_refusal, held.phase) = (true, true, Phase::Closing);
+        self.leave_place();
     }
 
     /// Writes whatever is due.
     pub(super) fn tend(&self, renewal: Duration) {
         // A thread that is writing renews it too.
         let Ok(mut held) = self.held.try_lock() else { return };
-        if held.phase == Phase::Closing && !self.storage.is_down() {
+        let is_due =
+            held.refused.is_none_or(|(_, last)| last.elapsed() >= ROOM_INTERVAL.min(renewal));
+        if held.phase == Phase::Closing && !self.storage.is_down() && is_due {
             self.write_last(&mut held);
         }
         let (progress, age) = (self.progress(), held.written.elapsed());
@@ -199,40 +250,65 @@ impl Lease {
             match self.write(&mut held) {
                 Ok(true) if has_news => self.signal(),
                 Ok(_) => {}
-                Err(_) => held.record.state = State::Running(before),
+                Err(error) => {
+                    held.record.state = State::Running(before);
+                    self.renew_if_full(&mut held, &error);
+                }
             }
         }
     }
 
     fn write_last(&self, held: &mut Held) -> bool {
         let mut written = self.write(held);
-        let is_as_made = matches!(written, Ok(true));
+        let has_waited =
+            held.refused.is_some_and(|(first, _)| first.elapsed() >= LONGEST_WAIT_FOR_ROOM);
         if let Err(refusal) = &written
-            && refusal.code() != ErrorCode::Upstream
+            && (refusal.code() == ErrorCode::InvalidInput
+                || has_waited && refusal.code() == ErrorCode::RateLimited)
             && !matches!(held.record.state, State::Running(_))
         {
             held.record.end(Ending::Error(not_stored(refusal)));
             written = self.write(held);
         }
-        if matches!(written, Ok(true)) {
-            // Only a task with an id keeps its place while it waits: no other could be cancelled.
-            let place = held.place.take_if(|_| held.record.has_open_questions());
-            if let Some(place) = place.filter(|_| held.record.secret.is_some()) {
-                place.keep_for(&self.storage, &self.slot, &held.record);
+        match written {
+            Ok(true) => self.retire(held),
+            Err(error) if error.code() == ErrorCode::RateLimited => {
+                let now = Instant::now();
+                held.refused = Some((held.refused.map_or(now, |(first, _)| first), now));
+                self.renew_if_full(held, &error);
+                if self.lacks_room.swap(true, Relaxed) {
+                    return true;
+                }
             }
-            self.retire(held);
-            self.signal();
+            _ => return false,
         }
-        is_as_made
+        self.signal();
+        true
+    }
+
+    /// A store that has no room for a change may still take the record again as it is.
+    fn renew_if_full(&self, held: &mut Held, error: &ToolError) {
+        let (same, lifetime) = (Some(&*held.bytes), Duration::from_millis(held.record.lifetime_ms));
+        if error.code() == ErrorCode::RateLimited
+            && self.storage.swap(self.slot.key(), same, same, lifetime).is_ok()
+        {
+            held.written = Instant::now();
+        }
     }
 
     /// Says whether the record was still this run's.
     fn write(&self, held: &mut Held) -> Result<bool, ToolError> {
+        held.record.headers.extend(&self.sender);
         let (key, (bytes, lifetime)) = (self.slot.key(), held.record.stamped()?);
-        while !self.storage.swap(key, Some(&held.bytes), Some(&bytes), lifetime)? {
+        while !self.storage.swap_for(
+            self.owner.as_deref(),
+            key,
+            Some(&held.bytes),
+            Some(&bytes),
+            lifetime,
+        )? {
             // A write that seemed to fail may have arrived.
-            let current =
-                self.storage.read(key)?.map(|(bytes, _)| (decode::<Record>(&bytes), bytes));
+            let current = self.storage.read(key)?.map(|(bytes, _)| (Record::decode(&bytes), bytes));
             match current {
                 Some((Ok(record), bytes)) if record.run == self.run && bytes != held.bytes => {
                     if !matches!(record.state, State::Running(_)) {
@@ -242,6 +318,7 @@ impl Lease {
                 }
                 _ => {
                     self.is_lost.store(true, Relaxed);
+                    self.leave_place();
                     self.retire(held);
                     return Ok(false);
                 }
@@ -256,12 +333,12 @@ impl Lease {
         self.keeper.remove(&self.run);
     }
 
-    /// For a task whose thread has left the handler, and which has nothing to wait for.
+    /// For a task whose thread has left the handler, or is no longer waited for.
     pub(crate) fn leave_place(&self) {
-        lock(&self.held).place = None;
+        *lock(&self.place) = None;
     }
 
-    /// Whoever waits for a quick call on another replica looks for themselves, which saves it a message.
+    /// Waiters on other replicas poll, so a quick call publishes no signal.
     fn signal(&self) {
         if self.watch.is_some() {
             self.storage.signal(self.slot.key(), &self.run);

@@ -16,7 +16,7 @@ use std::time::Duration;
 pub(crate) use calls::{Calls, Found};
 pub(crate) use lease::Lease;
 pub(crate) use record::{Ending, Progress, Record, State};
-pub(crate) use slot::{Slot, digest};
+pub(crate) use slot::Slot;
 
 /// What the builder sets. Its methods document the fields.
 #[derive(Clone, Copy)]

@@ -1,109 +1,73 @@
-//! Bounds the tasks that run in one process, or have asked their question there.
+//! Bounds the tasks that run in one process: in all, for each tool, and for each caller.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, Weak};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex};
 
-use super::{Record, Settings, Slot};
+use super::Settings;
+use crate::access::{Caller, Shares, Shortage};
 use crate::error::ToolError;
-use crate::store::{Storage, Watch};
 use crate::threads::lock;
 
 pub(super) struct Places {
     settings: Settings,
     taken: Mutex<Taken>,
-    waiting: Mutex<HashMap<Slot, Waiting>>,
 }
 
 #[derive(Default)]
 struct Taken {
-    in_all: usize,
-    by_caller: HashMap<String, usize>,
-}
-
-struct Waiting {
-    place: Place,
-    expiry: Instant,
-    _watch: Watch,
+    /// A tool whose tasks hang gets three quarters of the places at most.
+    by_tool: Shares<3>,
+    by_caller: Shares,
 }
 
 /// It is free again once this is dropped.
 pub(crate) struct Place {
-    places: Weak<Places>,
+    places: Arc<Places>,
+    tool: String,
     caller: Option<String>,
 }
 
 impl Places {
     pub(super) fn new(settings: Settings) -> Arc<Self> {
-        Arc::new(Self { settings, taken: Mutex::default(), waiting: Mutex::default() })
+        Arc::new(Self { settings, taken: Mutex::default() })
     }
 
     pub(super) fn take(
         self: &Arc<Self>,
-        slot: &Slot,
-        caller: Option<&str>,
+        tool: &str,
+        caller: Option<&Caller>,
     ) -> Result<Place, ToolError> {
-        let (mut waiting, now) = (lock(&self.waiting), Instant::now());
-        if let Some(own) = waiting.remove(slot) {
-            return Ok(own.place);
-        }
-        waiting.retain(|_, one| one.expiry > now);
-        drop(waiting);
-
         let Settings { max_tasks, max_tasks_per_caller, .. } = self.settings;
         let refusal = |why: String| {
             ToolError::rate_limited(format!("{why}; wait for one to end, or cancel one"))
         };
-        let mut taken = lock(&self.taken);
-        if taken.in_all >= max_tasks {
-            return Err(refusal(format!("{max_tasks} tasks are running or waiting (`max_tasks`)")));
+        let (caller, mut taken) = (caller.map(Caller::quota_key), lock(&self.taken));
+        let own = caller.as_ref().map_or(0, |caller| taken.by_caller.held_by(caller));
+        if own >= max_tasks_per_caller {
+            return Err(refusal(format!(
+                "you have {own} tasks that are running (`max_tasks_per_caller`)"
+            )));
         }
-        if let Some(caller) = caller {
-            let own = taken.by_caller.entry(caller.to_owned()).or_default();
-            if *own >= max_tasks_per_caller {
-                return Err(refusal(format!(
-                    "you have {own} tasks that are running or waiting (`max_tasks_per_caller`)"
-                )));
-            }
-            *own += 1;
-        }
-        taken.in_all += 1;
-        Ok(Place { places: Arc::downgrade(self), caller: caller.map(str::to_owned) })
+        taken.by_tool.take(Some(tool), 1, max_tasks).map_err(|shortage| {
+            refusal(match shortage {
+                Shortage::Limit => format!("{max_tasks} tasks are running (`max_tasks`)"),
+                Shortage::Share => {
+                    format!("`{tool}` has its share of {max_tasks} running tasks (`max_tasks`)")
+                }
+            })
+        })?;
+        let _never_short = taken.by_caller.take(caller.as_deref(), 1, usize::MAX);
+        Ok(Place { places: Arc::clone(self), tool: tool.to_owned(), caller })
     }
 
-    pub(super) fn running(&self) -> usize {
-        let waiting = lock(&self.waiting).len();
-        lock(&self.taken).in_all.saturating_sub(waiting)
-    }
-}
-
-impl Place {
-    /// Keeps it for a task that waits, until any process goes on with that, or the wait is over.
-    pub(super) fn keep_for(self, storage: &Arc<Storage>, slot: &Slot, record: &Record) {
-        let Some(places) = self.places.upgrade() else { return };
-        let (all, own_slot, run) = (self.places.clone(), slot.clone(), record.run.clone());
-        let watch = storage.watch(slot.key(), move |writer| {
-            if let Some(places) = all.upgrade().filter(|_| writer != Some(&run)) {
-                lock(&places.waiting).remove(&own_slot);
-            }
-        });
-        let expiry = Instant::now() + Duration::from_millis(record.lease_ms);
-        lock(&places.waiting).insert(slot.clone(), Waiting { place: self, expiry, _watch: watch });
+    pub(super) fn are_all_free(&self) -> bool {
+        lock(&self.taken).by_tool.is_empty()
     }
 }
 
 impl Drop for Place {
     fn drop(&mut self) {
-        let Some(places) = self.places.upgrade() else { return };
-        let Taken { in_all, by_caller } = &mut *lock(&places.taken);
-        *in_all -= 1;
-        if let Some(caller) = &self.caller
-            && let Some(own) = by_caller.get_mut(caller)
-        {
-            *own -= 1;
-            if *own == 0 {
-                by_caller.remove(caller);
-            }
-        }
+        let mut taken = lock(&self.places.taken);
+        taken.by_tool.give_back(Some(&self.tool), 1);
+        taken.by_caller.give_back(self.caller.as_deref(), 1);
     }
 }

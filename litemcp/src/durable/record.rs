@@ -1,4 +1,7 @@
 //! What the store holds of one call. A change to it needs a new version of that format.
+//!
+//! It is `v2.` and then JSON. Version `v1.` is read as it is: it lacks some fields, its results have been through
+//! the middleware already, and a task of a client without the extension has no secret.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -6,12 +9,16 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::elicitation::{Carried, Round};
+use crate::access::Caller;
+use crate::elicitation::{Binding, Carried, Round};
 use crate::error::ToolError;
 use crate::protocol::Content;
-use crate::store::{MAX_RECORD_BYTES, encode};
+use crate::store::{MAX_RECORD_BYTES, decode_as, encode_as};
 use crate::text::date::unix_milliseconds;
 
+const VERSIONS: [&[u8]; 2] = [b"v2.", b"v1."];
+/// Stands in for the secret that a record of version 1 may lack.
+const NO_SECRET: &str = "00000000000000000000000000000000";
 const MINUTE_MS: u64 = 60_000;
 const DAY_MS: u64 = 24 * 60 * MINUTE_MS;
 
@@ -21,13 +28,17 @@ pub(crate) struct Record {
     pub(crate) tool: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) caller: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) tenant: Option<String>,
+    #[serde(skip_serializing_if = "Binding::is_empty")]
+    pub(crate) headers: Binding,
     /// Of the arguments, for a call with an idempotency key.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) digest: Option<String>,
-    /// The second half of its id, for a task that a client may ask for by that.
+    /// The second half of its id, for a task.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) secret: Option<String>,
-    /// As JSON, until it ends, for such a task. Any other call comes again with its arguments.
+    /// As JSON, for a task. Any other call comes again with its arguments.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) arguments: Option<String>,
 
@@ -50,6 +61,12 @@ pub(crate) struct Record {
     /// Whether its ending is only for those who were waiting, so that the same call starts anew.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_spent: bool,
+    /// Whether it was refused before its handler had ever run, so that its key is still free.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_refusal: bool,
+    /// Whether its run has begun to commit steps that no other run could skip.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_committing: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -103,24 +120,34 @@ pub(crate) enum Ending {
 }
 
 impl Record {
-    /// Whether the same call, sent again, is how its client comes for the result.
-    pub(crate) fn is_collected_by_calling(&self) -> bool {
-        self.digest.is_none() && self.secret.is_none()
+    pub(super) fn decode(bytes: &[u8]) -> Result<Self, ToolError> {
+        decode_as(&VERSIONS, bytes)
     }
 
+    pub(crate) fn secret(&self) -> &str {
+        self.secret.as_deref().unwrap_or(NO_SECRET)
+    }
+
+    pub(super) fn belongs_to(&self, caller: Option<&Caller>) -> bool {
+        (self.caller.as_deref(), self.tenant.as_deref())
+            == (caller.map(Caller::id), caller.and_then(Caller::tenant))
+    }
+
+    /// Whose share of the store it takes.
+    pub(super) fn owner(&self) -> Option<String> {
+        let caller = Caller::new(self.caller.as_deref()?);
+        Some(self.tenant.iter().fold(caller, Caller::with_tenant).quota_key())
+    }
+
+    /// Ends it, and keeps nothing but the ending.
     pub(crate) fn end(&mut self, ending: Ending) {
-        // The same key leads to a new run, which skips the `once` steps of this one.
-        self.is_spent = self.digest.is_some()
-            && match &ending {
-                Ending::Error(error) | Ending::Fault(error) => error.is_retryable(),
-                Ending::Lacking(_) => true,
-                Ending::Output { .. } | Ending::Cancelled => false,
-            };
-        if !self.is_spent {
-            self.carried = Carried::default();
-        }
-        (self.arguments, self.used_keys, self.state) =
-            (None, BTreeSet::new(), State::Ended(ending));
+        (self.arguments, self.carried, self.is_spent) = (None, Carried::default(), false);
+        self.end_keeping_the_rest(ending);
+    }
+
+    pub(crate) fn end_keeping_the_rest(&mut self, ending: Ending) {
+        (self.used_keys, self.state, self.is_committing) =
+            (BTreeSet::new(), State::Ended(ending), false);
     }
 
     /// Notes the open questions of `round`.
@@ -166,13 +193,11 @@ impl Record {
             self.created = self.updated;
         }
         self.lifetime_ms = match self.state {
-            State::Ended(_) if !self.is_collected_by_calling() => DAY_MS,
-            State::Ended(_) if self.is_spent => MINUTE_MS,
-            State::Ended(_) => 10 * MINUTE_MS,
-            State::Waiting(_) if self.is_collected_by_calling() => self.lease_ms,
+            State::Ended(_) if self.is_refusal && self.secret.is_none() => MINUTE_MS,
+            State::Ended(_) => DAY_MS,
             State::Waiting(_) | State::Running(_) => DAY_MS.max(self.lease_ms.saturating_mul(2)),
         };
-        let bytes = encode(self).ok_or_else(|| {
+        let bytes = encode_as(VERSIONS[0], self).ok_or_else(|| {
             ToolError::invalid_input(format!(
                 "this call's arguments, answers and steps are too large to store; \
                  together they may have {MAX_RECORD_BYTES} bytes"

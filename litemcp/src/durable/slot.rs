@@ -1,11 +1,7 @@
 //! Where a call's record is, and the ids that lead there.
 
-use serde::Serialize;
-use sha2::{Digest, Sha256};
-
-use crate::json::to_text;
+use crate::elicitation::digest;
 use crate::store::Storage;
-use crate::text::hex;
 
 /// A name is 128 bits, in hexadecimal digits.
 const NAME_BYTES: usize = 16;
@@ -28,6 +24,11 @@ impl Slot {
         Some((Self::new(storage, name), secret))
     }
 
+    /// Where a task's record goes when a new call with the same arguments takes its slot.
+    pub(super) fn of_collected(storage: &Storage, secret: &str) -> Self {
+        Self::new(storage, &digest(&("collected", secret)))
+    }
+
     pub(crate) fn task_id(&self, secret: &str) -> String {
         [self.0.rsplit(':').next().unwrap_or_default(), secret].concat()
     }
@@ -35,9 +36,4 @@ impl Slot {
     pub(crate) fn key(&self) -> &str {
         &self.0
     }
-}
-
-/// A name for `parts`, which is the same on every replica and in every release.
-pub(crate) fn digest(parts: &impl Serialize) -> String {
-    hex(&Sha256::digest(to_text(parts))[..NAME_BYTES])
 }

@@ -1,7 +1,6 @@
 //! The methods of [`CallContext`] that ask.
 
 use schemars::JsonSchema;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -68,32 +67,6 @@ impl CallContext {
         read(key, &self.ask(key, "roots/list", &json!({}))?["roots"])
     }
 
-    /// Runs `work` in the first round that gets here, and gives its result again in later ones.
-    ///
-    /// The result travels, encrypted, in the state that the client holds. A client that repeats a
-    /// round, or starts the call anew, runs `work` again. A failure is not carried.
-    ///
-    /// In a task or a retry-safe call, the result goes into the call's record before this returns, so a
-    /// run on another process skips the step too.
-    pub fn once<T: Serialize + DeserializeOwned>(
-        &self,
-        key: &str,
-        work: impl FnOnce() -> Result<T, ToolError>,
-    ) -> Result<T, ToolError> {
-        let earlier = lock(&self.round).carried.once.get(key).cloned();
-        if let Some(earlier) = earlier {
-            return Ok(serde_json::from_value(earlier)?);
-        }
-        let result = work()?;
-        let carried = serde_json::to_value(&result)?;
-        lock(&self.round).carried.once.insert(key.to_owned(), carried);
-        #[cfg(feature = "tasks")]
-        if let Some(durable) = self.durable.get() {
-            durable.lease.keep_steps(|| lock(&self.round).carried.clone())?;
-        }
-        Ok(result)
-    }
-
     /// The response to exactly this request, or an error that ends the round.
     fn ask(&self, key: &str, method: &str, params: &Value) -> Result<Value, ToolError> {
         let request = json!({"method": method, "params": params});
@@ -128,7 +101,9 @@ impl CallContext {
 
 fn read<T: DeserializeOwned>(key: &str, response: &Value) -> Result<T, ToolError> {
     T::deserialize(response).map_err(|cause| {
-        ToolError::invalid_input(format!("the response to `{key}` is malformed")).with_source(cause)
+        ToolError::invalid_input(format!("the response to `{key}` is malformed"))
+            .with_source(cause)
+            .into_refusal()
     })
 }
 
@@ -143,6 +118,7 @@ fn read_action<T>(
         Some("cancel") => Ok(Answer::Cancelled),
         _ => Err(ToolError::invalid_input(format!(
             "the response to `{key}` needs an `action` of accept, decline or cancel"
-        ))),
+        ))
+        .into_refusal()),
     }
 }

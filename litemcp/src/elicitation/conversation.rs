@@ -4,6 +4,7 @@ use super::round::{Capability, Round};
 use super::seal::Seal;
 use crate::access::Caller;
 use crate::error::Failure;
+use crate::handler::Sender;
 use crate::json::{Json, to_text};
 use crate::jsonrpc::{RpcError, object_at};
 use crate::protocol::Revision;
@@ -13,7 +14,7 @@ pub(crate) struct Conversation<'c> {
     pub(crate) seal: &'c Seal,
     pub(crate) revision: Revision,
     pub(crate) server: &'c str,
-    pub(crate) caller: Option<&'c Caller>,
+    pub(crate) sender: &'c Sender,
     pub(crate) method: &'c str,
     pub(crate) name: &'c str,
     pub(crate) arguments: Json<'c>,
@@ -21,7 +22,7 @@ pub(crate) struct Conversation<'c> {
 
 impl Conversation<'_> {
     /// What earlier rounds have settled, and the answers in `params`.
-    pub(crate) fn resume(&self, params: Option<Json<'_>>) -> Result<Round, RpcError> {
+    pub(crate) fn resume(&self, params: Option<Json<'_>>) -> Result<Round, Failure> {
         let mut round = Round::default();
         if self.revision.has_handshake() {
             return Ok(round);
@@ -34,11 +35,14 @@ impl Conversation<'_> {
         let state = state
             .as_str()
             .ok_or_else(|| RpcError::invalid_params("`requestState` must be a string"))?;
-        (round.carried, round.end) = self.seal.open(state, &self.binding()).map_err(|why| {
+        let opened = self.seal.open(state, &self.binding()).map_err(|why| {
             RpcError::invalid_params(format!(
                 "`requestState` {why}; start the call again without it"
             ))
         })?;
+        (round.carried, round.end) = (opened.state, opened.end);
+        round.carried.headers.check(self.sender)?;
+        round.carried.conversation.get_or_insert(opened.nonce);
         for (key, question) in &mut round.carried.questions {
             if question.response.is_none() {
                 question.response = responses.and_then(|all| all.field(key)).map(Json::to_value);
@@ -48,8 +52,9 @@ impl Conversation<'_> {
     }
 
     /// The `requestState` to send with the open questions, unless the client cannot answer them.
-    pub(crate) fn suspend(&self, round: &Round) -> Result<String, Failure> {
+    pub(crate) fn suspend(&self, round: &mut Round) -> Result<String, Failure> {
         if round.lacking.is_empty() {
+            round.carried.headers.extend(self.sender);
             return Ok(self.seal.close(&round.carried, round.end, &self.binding())?);
         }
         Err(RpcError::missing_capabilities(&Capability::declare(&round.lacking)).into())
@@ -57,7 +62,12 @@ impl Conversation<'_> {
 
     /// What a state is good for. It is authenticated with the state, but not stored in it.
     fn binding(&self) -> Vec<u8> {
-        let call = (self.server, self.caller.map(Caller::id), self.method, self.name);
+        let call = (
+            self.server,
+            self.sender.caller.as_ref().map(Caller::identity),
+            self.method,
+            self.name,
+        );
         (to_text(&call) + &self.arguments.canonical()).into_bytes()
     }
 }

@@ -64,6 +64,7 @@ impl Form {
         let refusal = |issues: Vec<Issue>| {
             ToolError::invalid_input(format!("the answer to `{key}` does not fit its form"))
                 .with_issues(issues)
+                .into_refusal()
         };
         let sent = match content {
             Value::Null => Document::empty_object(),

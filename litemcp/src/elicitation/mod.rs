@@ -26,19 +26,22 @@
 //! ```
 
 mod ask;
+mod binding;
 mod conversation;
 mod form;
 pub(crate) mod older;
 mod round;
 mod seal;
 mod session;
+mod steps;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use binding::Binding;
 pub(crate) use conversation::Conversation;
 pub use round::Capability;
 pub(crate) use round::{Carried, Round};
-pub(crate) use seal::{Seal, random_name};
+pub(crate) use seal::{Seal, digest, random_name};
 pub(crate) use session::Session;
 
 use crate::protocol::Message;

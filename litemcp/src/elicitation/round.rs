@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::binding::Binding;
+use super::steps::Steps;
 use crate::json::Json;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Round {
     pub(crate) supported: Vec<Capability>,
     pub(crate) carried: Carried,
@@ -19,6 +21,7 @@ pub(crate) struct Round {
     pub(crate) lacking: Vec<Capability>,
     /// When the last round must be over, in Unix milliseconds. The first state to be sealed sets it.
     pub(crate) end: Option<u64>,
+    pub(crate) steps: Steps,
 }
 
 impl Round {
@@ -30,9 +33,21 @@ impl Round {
 
 /// What `requestState` and a durable call's record hold. A change to it needs new versions of both.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
 pub(crate) struct Carried {
     pub(crate) questions: BTreeMap<String, Question>,
     pub(crate) once: BTreeMap<String, Value>,
+    /// Whether a step may have written to a value that middleware commits, or rolls back.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_doubtful_steps: bool,
+    #[serde(skip_serializing_if = "Binding::is_empty")]
+    pub(crate) headers: Binding,
+    /// Names all rounds of the call, once a client has sent a state back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) conversation: Option<String>,
+    /// The id of the task that has asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) task: Option<String>,
 }
 
 #[cfg(feature = "tasks")]

@@ -17,6 +17,8 @@ const VERSION: &str = "v1.";
 pub(crate) struct Session {
     /// What its records and signals go by. Unlike the id, it proves nothing.
     pub(crate) name: String,
+    /// Whose share of the store its records take.
+    pub(crate) owner: Option<String>,
     pub(crate) revision: Revision,
     pub(crate) answerable: Vec<Capability>,
     pub(crate) shows_views: bool,
@@ -59,15 +61,16 @@ impl Session {
         (server, caller): (&str, Option<&Caller>),
         id: &str,
     ) -> Option<Self> {
-        let plain = seal.decrypt(id.strip_prefix(VERSION)?, &binding(server, caller))?;
+        let (plain, _) = seal.decrypt(id.strip_prefix(VERSION)?, &binding(server, caller))?;
         let Contents { name, revision, capabilities } = serde_json::from_slice(&plain).ok()?;
         let capabilities = Document::from_value(&capabilities).ok()?;
         let answerable = Capability::declared_in(capabilities.root());
         let shows_views = View::is_declared_in(capabilities.root());
-        Some(Self { name, revision: Revision::parse(&revision)?, answerable, shows_views })
+        let owner = caller.map(Caller::quota_key);
+        Some(Self { name, owner, revision: Revision::parse(&revision)?, answerable, shows_views })
     }
 }
 
 fn binding(server: &str, caller: Option<&Caller>) -> Vec<u8> {
-    to_text(&("session", server, caller.map(Caller::id))).into_bytes()
+    to_text(&("session", server, caller.map(Caller::identity))).into_bytes()
 }

@@ -49,6 +49,9 @@ struct Fields {
     /// Whether the message ends with the chain of its causes.
     #[serde(skip)]
     shows_causes: bool,
+    /// Whether the library has made it before the handler's own code could act on what was wrong.
+    #[serde(skip)]
+    is_refusal: bool,
 }
 
 /// What has decided whether an error is retryable.
@@ -84,6 +87,7 @@ impl ToolError {
             source: None,
             retry_by: RetryBy::Code,
             shows_causes: false,
+            is_refusal: false,
         }))
     }
 
@@ -139,6 +143,36 @@ impl ToolError {
     pub(crate) fn of_a_write(mut self) -> Self {
         self.0.retryable &= self.0.retry_by != RetryBy::Conversion;
         self
+    }
+
+    /// Whether running a handler that is not idempotent again does nothing twice. A failed or slow service
+    /// may have acted all the same, so only the author can say that of those.
+    #[cfg(feature = "elicitation")]
+    pub(crate) fn allows_new_run(&self) -> bool {
+        self.0.retryable
+            && (self.0.code == ErrorCode::RateLimited || self.0.retry_by == RetryBy::Author)
+    }
+
+    /// As the error of a handler that must not act twice.
+    #[cfg(feature = "tasks")]
+    pub(crate) fn of_a_single_act(mut self) -> Self {
+        if self.0.retry_by == RetryBy::Author
+            || !matches!(self.0.code, ErrorCode::Upstream | ErrorCode::Timeout)
+        {
+            return self;
+        }
+        self.0.message += "; its outcome is unknown, so find out whether it has taken effect before you use a new key";
+        self.retryable(false)
+    }
+
+    pub(crate) fn into_refusal(mut self) -> Self {
+        self.0.is_refusal = true;
+        self
+    }
+
+    /// The mark is taken off, since an outer handler that passes the error on may have acted.
+    pub(crate) fn take_refusal(&mut self) -> bool {
+        std::mem::take(&mut self.0.is_refusal)
     }
 
     /// Its source, and the source of that, and so on.

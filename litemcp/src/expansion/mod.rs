@@ -8,7 +8,7 @@ use std::panic::Location;
 use std::sync::Arc;
 
 pub use linkme;
-pub use parameters::{HandlerArgument, Parameters, borrow, state};
+pub use parameters::{HandlerArgument, Parameters, borrow, borrow_mut, state};
 pub use returns::*;
 pub use schemars;
 pub use serde;
@@ -91,6 +91,11 @@ impl Function {
         let signature = &mut self.0.options.signature;
         signature.ignores_context &= TypeId::of::<T>() != TypeId::of::<CallContext>();
         signature.needs.push(Need::of::<T>());
+        self
+    }
+
+    pub fn borrows_mut<T: ?Sized + 'static>(mut self) -> Self {
+        self.0.options.signature.needs.push(Need { is_mutable: true, ..Need::of::<T>() });
         self
     }
 

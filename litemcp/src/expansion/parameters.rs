@@ -102,17 +102,44 @@ pub fn borrow<T: ?Sized + 'static>(ctx: &Arc<CallContext>) -> Result<Lent<'_, T>
     }
 }
 
+/// What a `&mut T` parameter borrows. It goes back to its call when this is dropped.
+#[derive(Debug)]
+pub struct LentMut<T: ?Sized + 'static>(Rc<T>);
+
+pub fn borrow_mut<T: ?Sized + 'static>(ctx: &CallContext) -> Result<LentMut<T>, ToolError> {
+    ctx.lend().map(LentMut).map_err(ToolError::into_refusal)
+}
+
+impl<T: ?Sized> LentMut<T> {
+    pub fn get(&mut self) -> Result<&mut T, ToolError> {
+        Rc::get_mut(&mut self.0).ok_or_else(|| {
+            let name = std::any::type_name::<T>();
+            let why =
+                format!("`&mut {name}` cannot be lent while middleware or another value holds it");
+            ToolError::opaque(why).into_refusal()
+        })
+    }
+}
+
+impl<T: ?Sized> Drop for LentMut<T> {
+    fn drop(&mut self) {
+        CallContext::give_back(Rc::clone(&self.0));
+    }
+}
+
 /// Finds a state of the server or of the call, or else the caller.
 pub fn state<T: ?Sized + 'static>(ctx: &CallContext) -> Result<Lent<'_, T>, ToolError> {
     if let Some(shared) = ctx.shared.as_ref().and_then(|shared| shared.states.get()) {
         return Ok(Lent::Shared(shared));
     }
     if TypeId::of::<T>() != TypeId::of::<Caller>() || ctx.maker(TypeId::of::<T>()).is_some() {
-        return ctx.state_per_call().map(Lent::OfThisCall);
+        return ctx.state_per_call().map(Lent::OfThisCall).map_err(ToolError::into_refusal);
     }
     let caller = ctx.caller().map(|caller| Rc::new(caller.clone()));
     let caller = (&caller as &dyn Any).downcast_ref().cloned().flatten();
-    caller.map(Lent::OfThisCall).ok_or_else(|| ToolError::unauthorized("this needs a known caller"))
+    caller
+        .map(Lent::OfThisCall)
+        .ok_or_else(|| ToolError::unauthorized("this needs a known caller").into_refusal())
 }
 
 // `Probe::<T>::IS_OPTION` finds the inherent constant if `T` is an `Option`, and else that of the

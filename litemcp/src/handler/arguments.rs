@@ -92,7 +92,7 @@ impl Arguments<'_> {
     #[cold]
     fn refusal(self, at: Position, message: String) -> ToolError {
         let path = shorten(&self.json.path_to(at), 200).into_owned();
-        ToolError::invalid_arguments(vec![Issue::new(path, message)])
+        ToolError::invalid_arguments(vec![Issue::new(path, message)]).into_refusal()
     }
 }
 

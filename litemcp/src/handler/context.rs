@@ -57,6 +57,9 @@ pub struct CallContext {
     pub(crate) session_log_level: Option<LazyLogLevel>,
     /// Whether the handler has been told that it is cancelled, and so may have left its work undone.
     pub(crate) saw_cancellation: AtomicBool,
+    /// Whether the handler's own code has run, and so may have acted.
+    pub(crate) has_run: AtomicBool,
+    pub(crate) per_call: super::per_call::Usage,
     #[cfg(feature = "elicitation")]
     pub(crate) round: Mutex<crate::elicitation::Round>,
     /// Set once a durable call has claimed its record.
@@ -110,7 +113,7 @@ impl CallContext {
     #[cfg_attr(not(feature = "tasks"), expect(clippy::unused_self))]
     pub(crate) fn is_task(&self) -> bool {
         #[cfg(feature = "tasks")]
-        return self.durable.get().is_some_and(|durable| !durable.outlasts_deadline);
+        return self.durable.get().is_some_and(|durable| durable.is_task);
         #[cfg(not(feature = "tasks"))]
         false
     }
@@ -128,7 +131,7 @@ impl CallContext {
         let saw_cancellation = self.saw_cancellation.load(Relaxed);
         #[cfg(feature = "tasks")]
         if let Some(durable) =
-            self.durable.get().filter(|own| own.lease.is_lost() || own.outlasts_deadline)
+            self.durable.get().filter(|own| own.lease.is_lost() || own.key.is_some())
         {
             return saw_cancellation || durable.lease.is_lost();
         }

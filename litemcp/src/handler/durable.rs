@@ -1,16 +1,19 @@
 //! What an author says of a durable tool, and what its handler sees of a durable call.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use serde::de::DeserializeOwned;
 
 use super::definition::Guard;
-use super::{CallContext, Tool};
+use super::{CallContext, Output, Tool};
 use crate::durable::Lease;
 use crate::error::ToolError;
+use crate::threads::lock;
 
 /// The argument that a retry-safe tool gains.
 pub(crate) const KEY_ARGUMENT: &str = "idempotency_key";
+/// The argument that a task gains, for clients without the extension.
+pub(crate) const RESUME_ARGUMENT: &str = "resume_task";
 
 #[derive(Default)]
 pub(crate) struct Durability {
@@ -24,14 +27,29 @@ impl Durability {
     pub(crate) fn has_record(&self) -> bool {
         self.is_task || self.is_retry_safe
     }
+
+    pub(crate) fn can_be_resumed(&self) -> bool {
+        self.is_task && !self.needs_extension
+    }
 }
 
 /// A call's hold on its record.
 pub(crate) struct Durable {
     pub(crate) lease: Arc<Lease>,
+    /// For a retry-safe call: what [`CallContext::idempotency_key`] gives. What its handler returns is recorded
+    /// however late it is, as the call's real outcome.
     pub(crate) key: Option<String>,
-    /// Whether what the handler returns is recorded however late it is, as the call's real outcome.
-    pub(crate) outlasts_deadline: bool,
+    pub(crate) is_task: bool,
+    /// Whether a process that finds it lapsed runs it again, though it writes.
+    pub(crate) may_write_again: bool,
+    /// On a server with middleware: what the handler has given, before the middleware has seen it.
+    pub(crate) result: Option<Mutex<Option<Result<Output, ToolError>>>>,
+}
+
+impl Durable {
+    pub(crate) fn keep_result(&self, result: &Result<Output, ToolError>) {
+        self.result.as_ref().inspect(|kept| *lock(kept) = Some(result.clone()));
+    }
 }
 
 /// Durable calls. `docs/durable.md` in the repository explains them.
@@ -39,8 +57,8 @@ impl Tool {
     /// Runs it apart from its request, so that it outlives a disconnect.
     ///
     /// A client with the tasks extension gets a task. Any other gets the result, or after
-    /// [`task_patience`](crate::ServerBuilder::task_patience) a retryable `timeout`; the same call then
-    /// joins the work. Only its own [`timeout`](Self::timeout) limits it.
+    /// [`task_patience`](crate::ServerBuilder::task_patience) a retryable `timeout` with the task's id, which
+    /// it sends back as the argument `resume_task`. Only its own [`timeout`](Self::timeout) limits it.
     ///
     /// ```
     /// use litemcp::prelude::*;
@@ -80,7 +98,7 @@ impl Tool {
     }
 
     /// Gives it the required argument `idempotency_key`. A caller who sends a key again within 24 hours
-    /// gets the recorded outcome, and the handler does not run.
+    /// gets the recorded outcome, and the handler does not run. Serving it needs a [`store`](crate::ServerBuilder::store).
     ///
     /// ```
     /// use litemcp::{prelude::*, testing::Client};
@@ -103,7 +121,9 @@ impl Tool {
 
 impl CallContext {
     /// The key of a [retry-safe](Tool::retry_safe) call, to pass to a payment API or keep in a unique
-    /// column. It is unique only for this caller and tool.
+    /// column. It is the same in each retry, and differs between servers, callers, tools and arguments.
+    ///
+    /// It is 32 hexadecimal digits, and not the text that the client has sent.
     pub fn idempotency_key(&self) -> Option<&str> {
         self.durable.get()?.key.as_deref()
     }

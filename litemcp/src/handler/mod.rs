@@ -36,13 +36,13 @@ pub(crate) use crate::protocol::Kind;
 pub(crate) use completion::Completer;
 use definition::common_methods;
 #[cfg(feature = "tasks")]
-pub(crate) use durable::{Durable, KEY_ARGUMENT};
+pub(crate) use durable::{Durable, KEY_ARGUMENT, RESUME_ARGUMENT};
 pub(crate) use output::Payload;
 pub(crate) use request::Meta;
 #[cfg(feature = "macros")]
 pub(crate) use returned::sealed::IntoOutput;
-#[cfg(feature = "elicitation")]
-pub(crate) use sender::SessionCarrier;
 pub(crate) use sender::{Feed, FeedItem, Reply, ReplyKind, ReplySink, Sender};
+#[cfg(feature = "elicitation")]
+pub(crate) use sender::{SessionCarrier, Stop};
 pub(crate) use shared::Shared;
 pub(crate) use state::{Need, States};

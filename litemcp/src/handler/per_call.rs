@@ -1,4 +1,4 @@
-//! The values that are made for one call.
+//! The values that are made for one call, and the transactions among them.
 //!
 //! They need not be `Sync`, and a context is, so they live with the thread that runs the call.
 
@@ -6,14 +6,60 @@ use std::any::{Any, TypeId, type_name};
 use std::cell::RefCell;
 use std::ptr;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::CallContext;
 use crate::error::ToolError;
 use crate::threads::catch;
 
-/// What it gives holds an `Rc<T>`, since `Any` cannot be cast to an unsized `T`.
-pub(crate) type Maker = Box<dyn Fn(&CallContext) -> Made + Send + Sync>;
-type Made = Result<Box<dyn Any>, ToolError>;
+/// It holds an `Rc<T>`, since `Any` cannot be cast to an unsized `T`.
+type Erased = Box<dyn Any>;
+type Made = Result<Erased, ToolError>;
+type Commit = Box<dyn Fn(Erased) -> Result<(), ToolError> + Send + Sync>;
+
+pub(crate) struct Maker {
+    make: Box<dyn Fn(&CallContext) -> Made + Send + Sync>,
+    /// Present for a transaction.
+    commit: Option<Commit>,
+}
+
+impl Maker {
+    pub(super) fn new<T: 'static>(
+        make: impl Fn(&CallContext) -> Result<T, ToolError> + Send + Sync + 'static,
+    ) -> Self {
+        Self { make: Box::new(move |ctx| Ok(Box::new(Rc::new(make(ctx)?)))), commit: None }
+    }
+
+    pub(super) fn committed_by<T: 'static>(
+        self,
+        commit: impl Fn(T) -> Result<(), ToolError> + Send + Sync + 'static,
+    ) -> Self {
+        let commit: Commit = Box::new(move |value| {
+            let owned = value.downcast::<Rc<T>>().ok().and_then(|value| Rc::into_inner(*value));
+            commit(
+                owned.ok_or_else(|| mistake::<T>("cannot be committed, since it is still held"))?,
+            )
+        });
+        Self { commit: Some(commit), ..self }
+    }
+
+    pub(super) fn is_transaction(&self) -> bool {
+        self.commit.is_some()
+    }
+}
+
+fn mistake<T: ?Sized>(why: &str) -> ToolError {
+    ToolError::opaque(format!("the state `{}` {why}", type_name::<T>()))
+}
+
+/// What any thread may know of a call's values.
+#[derive(Default)]
+pub(crate) struct Usage {
+    pub(crate) has_value: AtomicBool,
+    pub(crate) has_transaction: AtomicBool,
+    /// Whether the code that is running is middleware.
+    pub(crate) is_in_middleware: AtomicBool,
+}
 
 #[derive(Default)]
 struct Scope {
@@ -29,13 +75,14 @@ thread_local! {
 }
 
 impl CallContext {
-    /// The value that [`state_per_call`](crate::ServerBuilder::state_per_call) makes for this call,
-    /// for middleware, closures and completions. An annotated function takes a `&T` instead.
+    /// The value that [`state_per_call`](crate::ServerBuilder::state_per_call) or
+    /// [`transaction`](crate::ServerBuilder::transaction) makes for this call, for middleware, closures and completions. An annotated function takes a `&T` instead.
     ///
     /// It is made now if it has not been, and belongs to the thread that runs the call.
     pub fn state_per_call<T: ?Sized + 'static>(&self) -> Result<Rc<T>, ToolError> {
         let id = TypeId::of::<T>();
-        let mistake = |why| ToolError::opaque(format!("the state `{}` {why}", type_name::<T>()));
+        let mistake = mistake::<T>;
+        self.note_use()?;
         if let Some(made) = self.made() {
             return made;
         }
@@ -48,7 +95,9 @@ impl CallContext {
                 Ok(())
             }
         })?;
-        let made = catch(|| maker(self)).flatten();
+        let made = catch(|| (maker.make)(self)).flatten();
+        self.per_call.has_value.fetch_or(made.is_ok(), Relaxed);
+        self.per_call.has_transaction.fetch_or(made.is_ok() && maker.is_transaction(), Relaxed);
         SCOPE.with_borrow_mut(|scope| {
             scope.being_made.pop();
             scope.made.push((id, made));
@@ -56,9 +105,57 @@ impl CallContext {
         self.made().unwrap_or_else(|| Err(mistake("is lost")))
     }
 
-    /// The same value if this call has needed it, such as a transaction that is to be committed.
+    /// The same value if this call has needed it.
     pub fn state_if_made<T: ?Sized + 'static>(&self) -> Option<Rc<T>> {
-        self.made()?.ok()
+        self.made()?.ok().filter(|_| self.note_use().is_ok())
+    }
+
+    #[cfg_attr(
+        not(feature = "elicitation"),
+        expect(clippy::unnecessary_wraps, clippy::unused_self)
+    )]
+    fn note_use(&self) -> Result<(), ToolError> {
+        #[cfg(feature = "elicitation")]
+        if self.per_call.is_in_middleware.load(Relaxed) {
+            return crate::threads::lock(&self.round).steps.note_use_by_middleware();
+        }
+        Ok(())
+    }
+
+    /// Takes the value out, so that it can be borrowed as `&mut T` until it is given back.
+    #[cfg(feature = "macros")]
+    pub(crate) fn lend<T: ?Sized + 'static>(&self) -> Result<Rc<T>, ToolError> {
+        let value = self.state_per_call()?;
+        Self::replace::<T>(Err(mistake::<T>("is borrowed as `&mut` by the handler")));
+        Ok(value)
+    }
+
+    #[cfg(feature = "macros")]
+    pub(crate) fn give_back<T: ?Sized + 'static>(value: Rc<T>) {
+        Self::replace::<T>(Ok(Box::new(value)));
+    }
+
+    #[cfg(feature = "macros")]
+    fn replace<T: ?Sized + 'static>(value: Made) {
+        SCOPE.with_borrow_mut(|scope| {
+            if let Some((_, own)) = scope.made.iter_mut().find(|(id, _)| *id == TypeId::of::<T>()) {
+                *own = value;
+            }
+        });
+    }
+
+    /// Drops its transactions, and the values that were made after the first, which may hold them.
+    pub(crate) fn roll_back(&self) {
+        if self.per_call.has_transaction.swap(false, Relaxed) {
+            let is_transaction =
+                |(id, _): &(TypeId, Made)| self.maker(*id).is_some_and(Maker::is_transaction);
+            let dropped = SCOPE.with_borrow_mut(|Scope { made, .. }| {
+                made.split_off(made.iter().position(is_transaction).unwrap_or(made.len()))
+            });
+            dropped.into_iter().rev().for_each(|value| drop(catch(move || drop(value))));
+            #[cfg(feature = "elicitation")]
+            crate::threads::lock(&self.round).steps.roll_back();
+        }
     }
 
     fn made<T: ?Sized + 'static>(&self) -> Option<Result<Rc<T>, ToolError>> {
@@ -79,7 +176,7 @@ impl CallContext {
         ptr::from_ref(self).addr()
     }
 
-    /// Runs `work` safe from its panics, and then drops what it has had made, the latest first.
+    /// Runs `work` safe from its panics, and then commits or drops what it has had made, the latest first.
     pub(crate) fn in_scope<T>(
         &self,
         work: impl FnOnce() -> Result<T, ToolError>,
@@ -91,9 +188,35 @@ impl CallContext {
         let outer = SCOPE.replace(Scope { owner: self.address(), ..Scope::default() });
         let result = catch(work).flatten();
         let made = SCOPE.replace(outer).made;
-        made.into_iter().rev().fold(result, |result, value| {
-            let dropped = catch(move || drop(value));
-            result.and_then(|output| dropped.map(|()| output))
-        })
+        let wants_commit = result.is_ok() && self.per_call.has_transaction.load(Relaxed);
+        let commits = if wants_commit { self.may_commit() } else { Ok(false) };
+        let ended = made.into_iter().rev().fold(commits, |commits, (id, value)| {
+            let commit = self.maker(id).and_then(|maker| maker.commit.as_ref());
+            let ended = match (commit, value) {
+                (Some(commit), Ok(value)) if matches!(commits, Ok(true)) => {
+                    catch(|| commit(value)).flatten()
+                }
+                (_, value) => catch(move || drop(value)),
+            };
+            commits.and_then(|commits| ended.map(|()| commits))
+        });
+        result.and_then(|output| ended.map(|_| output))
+    }
+
+    /// Work that was cut short fails afterwards, and work with an open question runs again.
+    #[cfg_attr(not(feature = "tasks"), expect(clippy::unnecessary_wraps))]
+    fn may_commit(&self) -> Result<bool, ToolError> {
+        #[cfg(feature = "elicitation")]
+        if crate::threads::lock(&self.round).is_open() {
+            return Ok(false);
+        }
+        #[cfg(feature = "tasks")]
+        if let Some(durable) =
+            self.durable.get().filter(|own| own.may_write_again && !self.is_cut_short())
+            && crate::threads::lock(&self.round).steps.await_commit()
+        {
+            durable.lease.announce_commit()?;
+        }
+        Ok(!self.is_cut_short())
     }
 }

@@ -46,7 +46,7 @@ pub fn block_on<F: Future>(ctx: &CallContext, future: F) -> Result<F::Output, To
 
 fn is_given_up(ctx: &CallContext) -> bool {
     #[cfg(feature = "tasks")]
-    if let Some(durable) = ctx.durable.get().filter(|durable| durable.outlasts_deadline) {
+    if let Some(durable) = ctx.durable.get().filter(|durable| durable.key.is_some()) {
         // Dropping the future leaves the outcome unknown, so it gets time to come to its own end.
         const GRACE: Duration = Duration::from_secs(60);
         if ctx.is_shutting_down() || ctx.deadline.is_some_and(|deadline| deadline.elapsed() > GRACE)

@@ -15,12 +15,27 @@ pub(crate) struct Sender {
     pub(crate) caller: Option<Caller>,
     /// Absent only in the default context, which belongs to no request.
     pub(crate) sink: Option<Arc<dyn ReplySink>>,
-    /// Set when its session cancels the request.
+    /// Set when its session cancels the request, or ends.
     #[cfg(feature = "elicitation")]
-    pub(crate) is_cancelled: Option<Arc<std::sync::atomic::AtomicBool>>,
+    pub(crate) stopped: Option<Arc<std::sync::OnceLock<Stop>>>,
+    /// Whether it is `testing::Client`.
+    pub(crate) is_test: bool,
+}
+
+#[cfg(feature = "elicitation")]
+#[derive(PartialEq)]
+pub(crate) enum Stop {
+    Cancelled,
+    SessionEnded,
 }
 
 impl Sender {
+    /// What may outlive the request.
+    #[cfg(feature = "tasks")]
+    pub(crate) fn without_sink(&self) -> Self {
+        Self { head: self.head.clone(), caller: self.caller.clone(), ..Self::default() }
+    }
+
     /// The sink, if it takes notifications.
     pub(crate) fn stream(&self) -> Option<&dyn ReplySink> {
         self.sink.as_deref().filter(|sink| sink.can_stream())
@@ -29,14 +44,17 @@ impl Sender {
     /// Whether it no longer waits for the reply.
     pub(crate) fn is_gone(&self) -> bool {
         #[cfg(feature = "elicitation")]
-        if self
-            .is_cancelled
-            .as_ref()
-            .is_some_and(|flag| flag.load(std::sync::atomic::Ordering::Relaxed))
-        {
+        if self.stopped.as_ref().is_some_and(|stopped| stopped.get().is_some()) {
             return true;
         }
         self.sink.as_ref().is_some_and(|sink| sink.is_gone())
+    }
+
+    /// Whether it has said that the work is not wanted, which is more than leaving.
+    #[cfg(feature = "tasks")]
+    pub(crate) fn has_cancelled(&self) -> bool {
+        self.stopped.as_ref().is_some_and(|stopped| stopped.get() == Some(&Stop::Cancelled))
+            || self.sink.as_ref().is_some_and(|sink| sink.is_cancelled())
     }
 
     #[cfg(feature = "elicitation")]
@@ -68,6 +86,11 @@ pub(crate) trait ReplySink: Send + Sync {
 
     /// Whether nobody is waiting for the reply any more.
     fn is_gone(&self) -> bool;
+
+    /// Whether that is because the client has cancelled the request.
+    fn is_cancelled(&self) -> bool {
+        false
+    }
 
     fn reply(&self, reply: &Reply<'_>);
 

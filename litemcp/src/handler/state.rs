@@ -1,7 +1,6 @@
 //! The values that handlers borrow, found by their type.
 
 use std::any::{Any, TypeId, type_name};
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::CallContext;
@@ -24,8 +23,24 @@ impl States {
         &mut self,
         make: impl Fn(&CallContext) -> Result<T, ToolError> + Send + Sync + 'static,
     ) {
-        self.makers
-            .push((TypeId::of::<T>(), Box::new(move |ctx| Ok(Box::new(Rc::new(make(ctx)?))))));
+        self.makers.push((TypeId::of::<T>(), Maker::new(make)));
+    }
+
+    pub(crate) fn insert_transaction<T: 'static>(
+        &mut self,
+        begin: impl Fn(&CallContext) -> Result<T, ToolError> + Send + Sync + 'static,
+        commit: impl Fn(T) -> Result<(), ToolError> + Send + Sync + 'static,
+    ) {
+        self.makers.push((TypeId::of::<T>(), Maker::new(begin).committed_by(commit)));
+    }
+
+    #[cfg(feature = "elicitation")]
+    pub(crate) fn has_transactions(&self) -> bool {
+        self.makers.iter().any(|(_, maker)| maker.is_transaction())
+    }
+
+    pub(crate) fn types_per_call(&self) -> impl Iterator<Item = TypeId> {
+        self.makers.iter().map(|&(id, _)| id)
     }
 
     pub(super) fn maker(&self, id: TypeId) -> Option<&Maker> {
@@ -47,7 +62,7 @@ impl States {
     }
 
     pub(crate) fn types(&self) -> impl Iterator<Item = TypeId> {
-        self.values.iter().map(|&(id, _)| id).chain(self.makers.iter().map(|&(id, _)| id))
+        self.values.iter().map(|&(id, _)| id).chain(self.types_per_call())
     }
 }
 
@@ -58,12 +73,13 @@ pub(crate) struct Need {
     pub(crate) met_by: [TypeId; 2],
     /// Whether it is borrowed as `&self`.
     pub(crate) is_receiver: bool,
+    pub(crate) is_mutable: bool,
 }
 
 impl Need {
     #[cfg_attr(not(feature = "macros"), expect(dead_code))]
     pub(crate) fn of<T: ?Sized + 'static>() -> Self {
         let met_by = [TypeId::of::<T>(), TypeId::of::<Arc<T>>()];
-        Self { type_name: type_name::<T>(), met_by, is_receiver: false }
+        Self { type_name: type_name::<T>(), met_by, is_receiver: false, is_mutable: false }
     }
 }

@@ -5,6 +5,7 @@ mod content;
 pub(crate) mod kind;
 mod listing;
 mod log;
+pub(crate) mod reads;
 pub(crate) mod request_head;
 mod revision;
 pub(crate) mod tool_name;
@@ -36,3 +37,6 @@ pub(crate) mod meta {
     pub(crate) const SERVER_INFO: &str = "io.modelcontextprotocol/serverInfo";
     pub(crate) const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
 }
+
+/// Starts the text block that tells a model that an outcome is a recorded one.
+pub(crate) const REPLAY_NOTICE: &str = "This is the recorded outcome of";

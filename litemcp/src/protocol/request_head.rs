@@ -4,6 +4,8 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::ops::Range;
 
+use super::reads::{self, Reads};
+
 /// The method, target, headers and peer of an HTTP request.
 ///
 /// ```
@@ -24,6 +26,7 @@ pub struct RequestHead {
     /// A bit for each length that a header's name has. Most that are looked for are absent.
     name_lengths: u64,
     pub(crate) peer: Option<SocketAddr>,
+    pub(crate) reads: Reads,
     #[cfg(feature = "tower")]
     pub(crate) extensions: Option<std::sync::Arc<std::panic::AssertUnwindSafe<http::Extensions>>>,
 }
@@ -60,23 +63,27 @@ impl RequestHead {
 
     /// The path, without the query.
     pub fn path(&self) -> &str {
+        self.reads.note(reads::TARGET);
         let target = self.part(&self.target);
         target.split_once(['?']).map_or(target, |(path, _)| path)
     }
 
     /// What follows the `?`, not decoded.
     pub fn query(&self) -> Option<&str> {
+        self.reads.note(reads::TARGET);
         self.part(&self.target).split_once('?').map(|(_, query)| query)
     }
 
     /// The first header of this name, in any case.
     pub fn header(&self, name: &str) -> Option<&str> {
+        self.reads.note(name);
         self.values(name).next()
     }
 
     /// Every header, in the order that it came.
     pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.headers.iter().map(|(name, value)| (self.part(name), self.part(value)))
+        let all = self.headers.iter().map(|(name, value)| (self.part(name), self.part(value)));
+        all.inspect(|(name, _)| self.reads.note(name))
     }
 
     /// The token of an `Authorization: Bearer` header.
@@ -93,13 +100,27 @@ impl RequestHead {
     /// What the layers before a [`Service`](crate::http::Service) have put into the request.
     #[cfg(feature = "tower")]
     pub fn extension<T: Send + Sync + 'static>(&self) -> Option<&T> {
+        // A layer that has put a user there knows them by one of these.
+        for name in reads::CREDENTIALS {
+            self.reads.note(name);
+        }
         self.extensions.as_ref()?.get()
     }
 
     /// The one that the request has arrived in.
     #[cfg(feature = "tower")]
     pub(crate) fn runtime(&self) -> Option<&tokio::runtime::Handle> {
-        self.extension()
+        self.extensions.as_ref()?.get()
+    }
+
+    /// All that a read of `name` has to go by.
+    #[cfg(feature = "elicitation")]
+    pub(crate) fn read_of(&self, name: &str) -> Vec<&str> {
+        if name == reads::TARGET {
+            vec![self.part(&self.target)]
+        } else {
+            self.values(name).collect()
+        }
     }
 
     /// The value of every header of this name.

@@ -111,20 +111,20 @@ impl ServerBuilder {
         self
     }
 
-    /// Makes a value for each call that needs one, such as its tenant or a transaction.
+    /// Makes a value for each call that needs one, such as its account or a connection.
     ///
-    /// A handler borrows it as `&T`, and middleware reaches the same one through
+    /// A handler borrows it as `&T` or `&mut T`, and middleware reaches the same one through
     /// [`CallContext::state_per_call`]. It is made at most once, when it is first needed, and dropped
     /// when the middleware has returned. An error fails the call. It need be neither `Send` nor `Sync`.
     ///
     /// ```
     /// use litemcp::prelude::*;
     ///
-    /// struct Tenant(String);
+    /// struct Account(String);
     ///
     /// let builder = ServerBuilder::new("demo", "1.0.0").state_per_call(|ctx| {
     ///     let caller = ctx.caller().ok_or_else(|| ToolError::unauthorized("sign in first"))?;
-    ///     Ok(Tenant(caller.id().to_owned()))
+    ///     Ok(Account(caller.id().to_owned()))
     /// });
     /// ```
     #[track_caller]
@@ -134,6 +134,37 @@ impl ServerBuilder {
     ) -> Self {
         self.refuse_second_state::<T>("state_per_call");
         self.states.insert_maker(make);
+        self
+    }
+
+    /// Begins a transaction for each call that needs one, and commits it if the call succeeds.
+    ///
+    /// Handlers borrow it as they do a value of [`state_per_call`](Self::state_per_call). It is committed after
+    /// the middleware, once the result has passed every check. After an error, a panic, a cancellation or an
+    /// open question it is dropped, which must roll it back.
+    ///
+    /// ```
+    /// use litemcp::prelude::*;
+    /// use std::sync::Mutex;
+    ///
+    /// static SAVED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    ///
+    /// #[derive(Default)]
+    /// struct Batch(Vec<String>);
+    ///
+    /// let builder = ServerBuilder::new("demo", "1.0.0").transaction(
+    ///     |_ctx| Ok(Batch::default()),
+    ///     |batch| Ok(SAVED.lock()?.extend(batch.0)),
+    /// );
+    /// ```
+    #[track_caller]
+    pub fn transaction<T: 'static>(
+        mut self,
+        begin: impl Fn(&CallContext) -> Result<T, ToolError> + Send + Sync + 'static,
+        commit: impl Fn(T) -> Result<(), ToolError> + Send + Sync + 'static,
+    ) -> Self {
+        self.refuse_second_state::<T>("transaction");
+        self.states.insert_transaction(begin, commit);
         self
     }
 
@@ -157,14 +188,14 @@ impl ServerBuilder {
     ///
     /// A name with several addresses, such as `localhost`, is bound at each that the machine has.
     pub fn bind(self, address: impl ToSocketAddrs) -> io::Result<Server> {
-        let endpoint = self.into_endpoint()?;
+        let endpoint = self.into_served_endpoint()?;
         Server::new(http::listen(address)?, true, endpoint)
     }
 
     /// Makes a server on a socket of your own: with another backlog, for both IP versions, or from
     /// socket activation.
     pub fn bind_listener(self, listener: TcpListener) -> io::Result<Server> {
-        let endpoint = self.into_endpoint()?;
+        let endpoint = self.into_served_endpoint()?;
         listener.set_nonblocking(false)?;
         Server::new((listener, Vec::new()), false, endpoint)
     }
@@ -172,7 +203,21 @@ impl ServerBuilder {
     /// Makes a server to mount in another web framework.
     #[cfg(feature = "tower")]
     pub fn into_service(self) -> Result<http::Service, BuildError> {
-        self.into_endpoint().map(http::Service::new)
+        self.into_served_endpoint().map(http::Service::new)
+    }
+
+    /// A server from `build` may be for a test, which needs no lasting store. So it is checked at each call.
+    fn into_served_endpoint(self) -> Result<Endpoint, BuildError> {
+        let endpoint = self.into_endpoint()?;
+        #[cfg(feature = "tasks")]
+        if let Some(why) = &endpoint.dispatcher.calls.unfit_for_keys {
+            let catalog = endpoint.dispatcher.catalog.snapshot();
+            let tools = catalog.tools.entries().iter().map(|entry| &entry.definition);
+            if let Some(tool) = { tools }.find(|tool| tool.options.durability.is_retry_safe) {
+                return Err(BuildError::new(vec![format!("{}: {tool:?}: {why}", tool.place())]));
+            }
+        }
+        Ok(endpoint)
     }
 
     fn into_endpoint(mut self) -> Result<Endpoint, BuildError> {
@@ -186,13 +231,14 @@ impl ServerBuilder {
             mut states,
             mut environment,
             mut dispatch,
-            http,
+            mut http,
             connect,
             mut problems,
         } = self;
         let built_in =
             [TypeId::of::<Catalog>(), TypeId::of::<CallContext>(), TypeId::of::<Caller>()];
         environment.state_types = states.types().chain(built_in).collect();
+        environment.types_per_call = states.types_per_call().collect();
         let catalog = Catalog::new(environment);
         if states.get::<Catalog>().is_none() {
             states.insert(catalog.clone());
@@ -203,7 +249,7 @@ impl ServerBuilder {
             return Err(BuildError::new(problems));
         }
         if let Some(connect) = connect {
-            connect(&mut dispatch, &catalog);
+            connect(&mut dispatch, &mut http, &catalog);
         }
         Ok(Endpoint::new(Dispatcher::new(dispatch, catalog, shared), http))
     }

@@ -19,7 +19,7 @@ impl ServerBuilder {
         self
     }
 
-    /// Adds a check to `GET /ready`, which is 503 while one fails, the [store](Self::store) is down, or
+    /// Adds a check to `GET /ready`, which is 503 while one fails, the [store](Self::store) takes no write, or
     /// the server is shutting down. Whoever asks is told the error's message.
     pub fn ready(
         mut self,

@@ -92,8 +92,7 @@ impl ServerBuilder {
     /// Gives clients of revisions before 2026-07-28 a session, over which they are asked
     /// [questions](crate::elicitation), can cancel, and hear of changes.
     ///
-    /// A session is all in its id, so no replica keeps one. Replicas need the same
-    /// [secrets](Self::request_state_secrets) and [store](Self::store).
+    /// A session is all in its id, so no replica keeps one. Replicas need the same [store](Self::store).
     #[cfg(feature = "elicitation")]
     pub fn legacy_sessions(mut self) -> Self {
         self.http.has_sessions = true;
@@ -111,8 +110,8 @@ impl ServerBuilder {
 
     /// The secrets that protect session ids, and the state of calls with [questions](crate::elicitation).
     ///
-    /// The first one seals and all of them open. By default each process has a random one, so
-    /// replicas must be given the same. Each must be random, and at least 32 bytes long.
+    /// The first one seals and all of them open. Each must be random, and at least 32 bytes long. By
+    /// default the server makes one, and keeps it in its [store](Self::store) for its replicas.
     #[cfg(feature = "elicitation")]
     #[track_caller]
     pub fn request_state_secrets(

@@ -12,7 +12,7 @@ impl ServerBuilder {
     }
 
     /// How long a running call counts as alive after its process last said so, which that does three
-    /// times as often. The default is 30 seconds.
+    /// times as often. The default is 30 seconds. After an outage of the store, it gets that time again.
     #[track_caller]
     pub fn task_lease(mut self, lease: Duration) -> Self {
         if lease < Duration::from_millis(10) {
@@ -22,8 +22,10 @@ impl ServerBuilder {
         self
     }
 
-    /// How many tasks may be running in this process, each on a thread, or waiting for the answer to a
-    /// question that they have asked here. One more gets `rate_limited`. The default is 512.
+    /// How many tasks may be running in this process, each on a thread. One more gets `rate_limited`.
+    /// The default is 512, and one tool gets up to three quarters of it.
+    ///
+    /// A task does not count while it waits for an answer, or once it has been cancelled.
     #[track_caller]
     pub fn max_tasks(mut self, tasks: usize) -> Self {
         self.dispatch.tasks.max_tasks = self.positive("max_tasks", tasks);

@@ -7,13 +7,9 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 use std::{fmt, io};
 
-use super::{QUIET_INTERVAL, Store};
+use super::{ITEM_BYTES, QUIET_INTERVAL, SMALL_VALUE_BYTES, Store};
 use crate::threads::{deadline_after, lock};
 
-/// What an item takes beside its key and value.
-const ITEM_BYTES: usize = 128;
-/// A value up to this size may always replace another, so that a call can record that it has ended.
-const SMALL_VALUE_BYTES: usize = 2048;
 /// A sweep looks at every item, so the pause until the next one grows with their number.
 const SWEEP_PAUSE_PER_ITEM: Duration = Duration::from_micros(10);
 /// A subscriber that falls this far behind is cut off.
@@ -191,6 +187,14 @@ impl Store for Memory {
             };
         }
         Ok(())
+    }
+
+    fn free_bytes(&self) -> Option<usize> {
+        let (mut items, now) = (lock(&self.0.items), Instant::now());
+        if now >= items.next_sweep {
+            items.sweep(now);
+        }
+        Some((items.capacity / 4 * 3).saturating_sub(items.bytes))
     }
 }
 

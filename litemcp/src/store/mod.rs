@@ -2,7 +2,7 @@
 //!
 //! | [`store(..)`](crate::ServerBuilder::store) | Feature | For |
 //! |---|---|---|
-//! | not called: [`Memory`] | | one process |
+//! | [`Memory`] | | one process; the default, except for `retry_safe` tools |
 //! | `Sqlite` | `sqlite` | one machine; it outlives a restart |
 //! | `Redis` | `redis` | replicas, on Redis or Valkey |
 //!
@@ -10,6 +10,8 @@
 //! [`check_store`](crate::testing::check_store).
 
 mod memory;
+#[cfg(feature = "elicitation")]
+mod quota;
 #[cfg(feature = "redis")]
 mod redis;
 mod signals;
@@ -30,6 +32,8 @@ pub use self::sqlite::Sqlite;
 
 pub(crate) use self::signals::Watch;
 pub(crate) use self::storage::Storage;
+#[cfg(feature = "tasks")]
+pub(crate) use self::storage::{decode_as, encode_as};
 #[cfg(feature = "elicitation")]
 pub(crate) use self::{
     signals::Bell,
@@ -84,6 +88,18 @@ pub trait Store: Send + Sync + 'static {
         channel: &str,
         hear: &mut dyn FnMut(Option<&[u8]>) -> ControlFlow<()>,
     ) -> io::Result<()>;
+
+    /// About how many bytes it still has for new keys, if it knows. No caller may hold more than that.
+    /// It is asked for each new record, so it should be quick.
+    fn free_bytes(&self) -> Option<usize> {
+        None
+    }
+
+    /// Why it may forget a value that it has acknowledged, if it may. A server does not serve `retry_safe`
+    /// tools on such a store, and says this.
+    fn data_loss(&self) -> Option<String> {
+        None
+    }
 }
 
 impl<S: Store + ?Sized> Store for Arc<S> {
@@ -116,7 +132,20 @@ impl<S: Store + ?Sized> Store for Arc<S> {
     ) -> io::Result<()> {
         S::subscribe(self, channel, hear)
     }
+
+    fn free_bytes(&self) -> Option<usize> {
+        S::free_bytes(self)
+    }
+
+    fn data_loss(&self) -> Option<String> {
+        S::data_loss(self)
+    }
 }
+
+/// What a store takes for a value, beside the value and its key.
+const ITEM_BYTES: usize = 128;
+/// A value up to this size may always replace another, so that a call can record that it has ended.
+const SMALL_VALUE_BYTES: usize = 2048;
 
 /// How long a subscription may go without calling `hear`.
 const QUIET_INTERVAL: Duration = Duration::from_secs(1);

@@ -51,6 +51,12 @@ pub(crate) struct Watch {
     key: (String, u64),
 }
 
+impl Signals {
+    pub(super) fn origin(&self) -> &str {
+        self.origin.get().map_or("", String::as_str)
+    }
+}
+
 impl Storage {
     /// `watcher` runs on the thread of whoever signals, or on the one that hears the replicas.
     pub(crate) fn watch(

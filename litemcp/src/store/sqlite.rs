@@ -13,6 +13,8 @@ use crate::error::io_error;
 use crate::threads::lock;
 
 const VERSION: i64 = 1;
+/// Before this version, two connections that write can corrupt a write-ahead log.
+const SAFE_WAL_VERSION: i32 = 3_051_003;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 const MESSAGE_LIFETIME: Duration = Duration::from_secs(60);
@@ -23,7 +25,7 @@ const ROWS_PER_SWEEP: usize = 10_000;
 /// A [`Store`] in a `SQLite` file, which the processes of one machine may share. It is cheap to clone.
 ///
 /// A value is on the disk before its write is acknowledged. Give it a file of its own: a handler that
-/// holds a transaction on the same file would make the store wait.
+/// holds a transaction on the same file would make the store wait. On Unix only its owner can read the file.
 ///
 /// ```no_run
 /// use litemcp::{prelude::*, store::Sqlite};
@@ -53,6 +55,7 @@ impl Sqlite {
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
         let path = path.as_ref();
         let connections = || {
+            keep_private(path)?;
             Ok(Connections {
                 values: Link::open(path, "FULL", &["litemcp_values"])?.into(),
                 passing: Link::open(path, "NORMAL", &["litemcp_counts", "litemcp_messages"])?
@@ -98,22 +101,78 @@ impl Link {
         Ok(Self { connection, tables, next_sweep: started })
     }
 
-    fn sweep(&mut self, now: i64) -> rusqlite::Result<()> {
-        self.next_sweep = Instant::now() + SWEEP_INTERVAL;
+    /// A sweep that fails, as on a full disk, is left for the next.
+    fn sweep_if_due(&mut self) {
+        if Instant::now() >= self.next_sweep {
+            let _ = self.sweep(now());
+            self.next_sweep = Instant::now() + SWEEP_INTERVAL;
+        }
+    }
+
+    fn sweep(&self, now: i64) -> rusqlite::Result<()> {
         for table in self.tables {
             let expired =
                 format!("SELECT rowid FROM {table} WHERE expiry <= ? LIMIT {ROWS_PER_SWEEP}");
+            // Looking first takes no write lock.
+            if !self.connection.prepare_cached(&expired)?.exists([now])? {
+                continue;
+            }
             self.connection
                 .execute(&format!("DELETE FROM {table} WHERE rowid IN ({expired})"), [now])?;
+            if *table == "litemcp_values" {
+                // The log still has the pages as they were.
+                self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
+            }
         }
         Ok(())
     }
 }
 
+/// Results and arguments are not encrypted. `SQLite` gives the files that it adds the mode of the first.
+#[cfg(unix)]
+fn keep_private(path: &Path) -> io::Result<()> {
+    use std::fs::{self, File, Permissions};
+    use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+
+    if path
+        .to_str()
+        .is_some_and(|name| name == ":memory:" || name.is_empty() || name.starts_with("file:"))
+    {
+        return Ok(());
+    }
+    // Opening a file that exists would drop the locks that this process has on it.
+    match File::options().write(true).create_new(true).mode(0o600).open(path) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+        created => return created.map(drop),
+    }
+    // An earlier release has left its files at the default. Any other mode is the operator's choice.
+    for suffix in ["", "-wal", "-shm"] {
+        let mut name = path.as_os_str().to_owned();
+        name.push(suffix);
+        if fs::metadata(&name)
+            .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o777 == 0o644)
+        {
+            let _or_it_is_another_users = fs::set_permissions(&name, Permissions::from_mode(0o600));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(not(unix))]
+#[expect(clippy::unnecessary_wraps, reason = "it can fail on Unix")]
+fn keep_private(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
 /// Gives the version of the file's format.
 fn prepare(connection: &mut Connection, synchronous: &str) -> rusqlite::Result<i64> {
     connection.busy_timeout(BUSY_TIMEOUT)?;
-    connection.pragma_update(None, "journal_mode", "WAL")?;
+    let journal = if rusqlite::version_number() >= SAFE_WAL_VERSION { "WAL" } else { "TRUNCATE" };
+    connection.pragma_update(None, "journal_mode", journal)?;
+    // On macOS, a plain `fsync` does not reach the disk. What is deleted is overwritten.
+    for setting in ["fullfsync", "checkpoint_fullfsync", "secure_delete"] {
+        connection.pragma_update(None, setting, "ON")?;
+    }
     connection.pragma_update(None, "synchronous", synchronous)?;
     let setup = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     setup.execute_batch("CREATE TABLE IF NOT EXISTS litemcp_format (version INTEGER NOT NULL)")?;
@@ -143,9 +202,7 @@ fn change<T>(
     run: impl FnOnce(&Connection, i64) -> rusqlite::Result<T>,
 ) -> io::Result<T> {
     let mut link = lock(link);
-    if Instant::now() >= link.next_sweep {
-        link.sweep(now()).map_err(into_io)?;
-    }
+    link.sweep_if_due();
     run(&link.connection, now()).map_err(into_io)
 }
 
@@ -222,6 +279,10 @@ impl Store for Sqlite {
         let mut last: i64 =
             query(&self.0.passing, |db, _| db.query_row(sql, [], |row| row.get(0)))?;
         while hear(None).is_continue() {
+            // A server is subscribed for as long as it runs, so rows also go while nothing is written.
+            for link in [&self.0.values, &self.0.passing] {
+                lock(link).sweep_if_due();
+            }
             let started = Instant::now();
             while started.elapsed() < QUIET_INTERVAL {
                 let messages = self.messages_after(last)?;

@@ -2,8 +2,8 @@
 
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -12,9 +12,9 @@ use super::Store;
 use super::signals::Signals;
 use crate::error::ToolError;
 use crate::protocol::percent_encode;
-use crate::threads::catch;
+use crate::threads::{catch, lock};
 
-/// Each record and each signal is this, and then JSON.
+/// A signal, and a record that names no other version, is this and then JSON.
 const VERSION: &[u8] = b"v1.";
 pub(crate) const MAX_RECORD_BYTES: usize = 4 << 20;
 
@@ -26,6 +26,12 @@ pub(crate) struct Storage {
     pub(super) prefix: String,
     /// Whether the last use of the store has failed.
     is_down: AtomicBool,
+    /// When the store has last failed, or refused to replace a value.
+    last_trouble: Mutex<Option<Instant>>,
+    #[cfg(feature = "elicitation")]
+    quotas: Mutex<super::quota::Quotas>,
+    #[cfg(feature = "elicitation")]
+    bytes_per_caller: OnceLock<usize>,
     pub(super) signals: Signals,
     /// Is told when an outage begins, which may be while no call needs the store.
     pub(crate) on_outage: OnceLock<OnOutage>,
@@ -39,6 +45,11 @@ impl Storage {
             store,
             prefix,
             is_down: false.into(),
+            last_trouble: Mutex::default(),
+            #[cfg(feature = "elicitation")]
+            quotas: Mutex::default(),
+            #[cfg(feature = "elicitation")]
+            bytes_per_caller: OnceLock::new(),
             signals: Signals::default(),
             on_outage: OnceLock::new(),
         })
@@ -63,7 +74,6 @@ impl Storage {
         self.attempt(|store| store.read(key))
     }
 
-    #[cfg(feature = "elicitation")]
     pub(crate) fn swap(
         &self,
         key: &str,
@@ -71,7 +81,71 @@ impl Storage {
         new: Option<&[u8]>,
         lifetime: Duration,
     ) -> Result<bool, ToolError> {
-        self.attempt(|store| store.swap(key, old, new, lifetime))
+        let swapped = self.attempt(|store| store.swap(key, old, new, lifetime));
+        swapped.inspect_err(|_| old.into_iter().for_each(|_| self.note_trouble()))
+    }
+
+    /// Like [`Self::swap`], within the share of `owner`. Requests without a caller have none.
+    #[cfg(feature = "elicitation")]
+    pub(crate) fn swap_for(
+        &self,
+        owner: Option<&str>,
+        key: &str,
+        old: Option<&[u8]>,
+        new: Option<&[u8]>,
+        lifetime: Duration,
+    ) -> Result<bool, ToolError> {
+        let Some(owner) = owner else { return self.swap(key, old, new, lifetime) };
+        let limit = self.bytes_per_caller.get().copied().unwrap_or(usize::MAX);
+        let held = lock(&self.quotas).held_by(owner);
+        let is_over_share = match (old, new) {
+            (_, None) => false,
+            (None, _) => {
+                held >= limit
+                    || catch(|| self.store.free_bytes())
+                        .is_ok_and(|free| free.is_some_and(|free| held > free))
+            }
+            // Calls that have begun get a quarter more, for their results.
+            (Some(old), Some(new)) => {
+                new.len() > old.len().max(super::SMALL_VALUE_BYTES)
+                    && held >= limit.saturating_add(limit / 4)
+            }
+        };
+        if is_over_share {
+            return Err(ToolError::rate_limited(
+                "your calls have taken your share of the server's store (`max_stored_bytes_per_caller`)",
+            ));
+        }
+        let has_swapped = self.swap(key, old, new, lifetime)?;
+        if has_swapped {
+            let size = |value: Option<&[u8]>| {
+                value.map_or(0, |own| super::ITEM_BYTES + key.len() + own.len())
+            };
+            lock(&self.quotas).note(owner, size(old), size(new), lifetime);
+        }
+        Ok(has_swapped)
+    }
+
+    #[cfg(feature = "elicitation")]
+    pub(crate) fn limit_each_caller(&self, bytes: usize) {
+        self.bytes_per_caller.get_or_init(|| bytes);
+    }
+
+    /// Fails unless the store takes a new key. A replica of a database, and a full disk, can still be read.
+    pub(crate) fn check_writes(&self) -> Result<(), ToolError> {
+        let (key, value) = (self.key("probe", self.signals.origin()), Some(&b""[..]));
+        self.swap(&key, None, value, Duration::from_secs(60))?;
+        self.swap(&key, value, None, Duration::ZERO).map(drop)
+    }
+
+    fn note_trouble(&self) {
+        *lock(&self.last_trouble) = Some(Instant::now());
+    }
+
+    /// Whether the store has worked for all of `time`, as far as this process knows.
+    #[cfg(feature = "tasks")]
+    pub(crate) fn has_worked_for(&self, time: Duration) -> bool {
+        lock(&self.last_trouble).is_none_or(|trouble| trouble.elapsed() >= time)
     }
 
     pub(crate) fn count(&self, key: &str, window: Duration) -> Result<(u64, Duration), ToolError> {
@@ -86,8 +160,9 @@ impl Storage {
         let result =
             catch(|| step(&*self.store)).unwrap_or_else(|panic| Err(io::Error::other(panic)));
         let is_down = result.as_ref().is_err_and(|why| why.kind() != io::ErrorKind::StorageFull);
-        if is_down != self.is_down() {
+        if is_down || self.is_down() {
             self.is_down.store(is_down, Relaxed);
+            self.note_trouble();
         }
         result.map_err(|cause| {
             let error = if is_down {
@@ -99,22 +174,33 @@ impl Storage {
         })
     }
 
-    pub(super) fn store(&self) -> &dyn Store {
+    pub(crate) fn store(&self) -> &dyn Store {
         &*self.store
     }
 }
 
 /// `None` if it is too large for a record.
 pub(crate) fn encode(record: &impl Serialize) -> Option<Vec<u8>> {
+    encode_as(VERSION, record)
+}
+
+pub(crate) fn encode_as(version: &[u8], record: &impl Serialize) -> Option<Vec<u8>> {
     let mut bytes = Vec::with_capacity(512);
-    bytes.extend_from_slice(VERSION);
+    bytes.extend_from_slice(version);
     serde_json::to_writer(&mut bytes, record).ok()?;
     (bytes.len() <= MAX_RECORD_BYTES).then_some(bytes)
 }
 
-/// Trying again may lead to a replica of the later release, so that error is retryable.
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, ToolError> {
-    let Some(json) = bytes.strip_prefix(VERSION) else {
+    decode_as(&[VERSION], bytes)
+}
+
+/// Trying again may lead to a replica of the later release, so that error is retryable.
+pub(crate) fn decode_as<T: DeserializeOwned>(
+    versions: &[&[u8]],
+    bytes: &[u8],
+) -> Result<T, ToolError> {
+    let Some(json) = versions.iter().find_map(|&version| bytes.strip_prefix(version)) else {
         let message = "the record in the store has the format of a later release of the server";
         return Err(ToolError::upstream(message));
     };

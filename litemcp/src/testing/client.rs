@@ -95,7 +95,10 @@ impl Client {
     ) -> Result<T, ToolError> {
         let result = self.invoke("tools/call", tool, arguments)?;
         let Some(structured) = result.get("structuredContent") else {
-            return read(&result["content"][0]["text"]);
+            // A replay has a notice in the place where nothing was returned.
+            let text = &result["content"][0]["text"];
+            return read(text)
+                .or_else(|error| if is_notice(text) { read(&Value::Null) } else { Err(error) });
         };
         let entry = self.server.catalog().snapshot().get(Kind::Tool, tool).cloned();
         match (
@@ -219,6 +222,7 @@ impl Client {
         )?;
         let notifications = Arc::clone(&self.notifications);
         let incoming = Incoming::new(&self.server.0, &message, self.caller.clone())
+            .of_a_test()
             .notifications_to(move |one| {
                 lock(&notifications).extend(serde_json::from_slice(one).ok());
             });
@@ -237,6 +241,10 @@ pub(super) fn outcome_of(mut reply: Value, failure: Option<ToolError>) -> Result
         None => return Ok(reply["result"].take()),
     };
     Err(failure.map_or_else(|| read(sent_error), Ok)?)
+}
+
+fn is_notice(text: &Value) -> bool {
+    text.as_str().is_some_and(|text| text.starts_with(crate::protocol::REPLAY_NOTICE))
 }
 
 fn protocol_error(error: &Value) -> ToolError {

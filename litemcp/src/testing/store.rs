@@ -16,7 +16,7 @@ const STEPS: u64 = 25;
 
 /// Holds a store to what [`Store`] promises, and names the first promise that it breaks.
 ///
-/// It takes about a second. Its keys start with `litemcp-check:`, and expire within a minute.
+/// It takes about a second. Its keys start with `litemcp::check:`, and expire within a minute.
 ///
 /// ```
 /// litemcp::testing::check_store(&litemcp::store::Memory::new())?;
@@ -25,7 +25,7 @@ const STEPS: u64 = 25;
 pub fn check_store(store: &impl Store) -> io::Result<()> {
     let run = RandomState::new().hash_one(0);
     for (n, check) in [swaps, odd_values, lifetimes, counts, races, messages].iter().enumerate() {
-        check(store, &format!("litemcp-check:{run:x}:{n}"))?;
+        check(store, &format!("litemcp::check:{run:x}:{n}"))?;
     }
     Ok(())
 }

@@ -70,6 +70,11 @@ impl<'m> Incoming<'m> {
         }
     }
 
+    pub(crate) fn of_a_test(mut self) -> Self {
+        self.sender.is_test = true;
+        self
+    }
+
     /// Says who sent it. [`authenticate`](crate::ServerBuilder::authenticate) is for HTTP, and does
     /// not run. Without a caller, handlers with scopes are refused.
     pub fn caller(mut self, caller: Caller) -> Self {
@@ -88,7 +93,7 @@ impl<'m> Incoming<'m> {
     /// Tells whether the client has cancelled the request. It is asked often, so it should be quick.
     ///
     /// Once it is true, so is [`is_cancelled`](crate::CallContext::is_cancelled); a subscription
-    /// ends; and nothing more is sent, not even the reply.
+    /// ends; a task that the request waits for is cancelled; and nothing more is sent, not even the reply.
     pub fn cancelled_when(self, is_cancelled: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         Self { is_cancelled: Some(Box::new(is_cancelled)), ..self }
     }
@@ -231,6 +236,10 @@ impl ReplySink for Callbacks {
     }
 
     fn is_gone(&self) -> bool {
+        self.is_cancelled()
+    }
+
+    fn is_cancelled(&self) -> bool {
         self.is_cancelled.as_ref().is_some_and(|is_cancelled| is_cancelled())
     }
 

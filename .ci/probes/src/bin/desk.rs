@@ -84,6 +84,13 @@ fn reindex(ctx: &CallContext) -> String {
     format!("run {run} has finished")
 }
 
+/// Order a chair.
+#[tool(retry_safe)]
+fn order_chair() -> Value {
+    static ORDERS: AtomicU32 = AtomicU32::new(0);
+    json!({"order": ORDERS.fetch_add(1, Relaxed) + 1})
+}
+
 /// Count the open tickets.
 #[tool(read_only, ui = "ui://desk/board")]
 fn board() -> WithMeta<Value> {
@@ -128,6 +135,7 @@ fn main() -> std::io::Result<()> {
     let builder = fixed.into_iter().fold(ServerBuilder::auto(), ServerBuilder::register);
     let server = builder
         .legacy_sessions()
+        .store(litemcp::store::Memory::new())
         .task_patience(PATIENCE)
         .bind(std::env::args().nth(1).unwrap_or_default())?;
     println!("{}", server.url());

@@ -1,8 +1,10 @@
 //! One of several servers on a Redis: `replica ADDRESS REDIS_URL LEDGER`, or `replica check REDIS_URL`.
 //!
-//! Each act appends a line to the file `LEDGER`, which shows whether any has happened twice.
+//! Each act appends a line to the file `LEDGER`, which shows whether any has happened twice. The header
+//! `X-Tenant` names the tenant, and `ALLOW_DATA_LOSS` in the environment accepts any Redis.
 
 use std::error::Error;
+use std::fmt::Write as _;
 use std::fs::File;
 use std::io::Write;
 use std::time::Duration;
@@ -15,6 +17,16 @@ use serde::Deserialize;
 
 struct Ledger(File);
 
+/// The lines that one call appends, all at once or not at all.
+#[derive(Default)]
+struct Transaction(String);
+
+/// No other act has the same one.
+fn receipt(name: &str, ctx: &CallContext) -> String {
+    let tenant = ctx.caller().and_then(Caller::tenant).map(|tenant| format!("{tenant}/"));
+    format!("{}{name} {:x}", tenant.unwrap_or_default(), fastrand::u64(..))
+}
+
 #[derive(Deserialize, JsonSchema)]
 struct Confirm {
     yes: bool,
@@ -22,25 +34,35 @@ struct Confirm {
 
 #[litemcp::handlers]
 impl Ledger {
-    /// Gives a receipt that no other act has.
-    fn act(&self, name: &str) -> Result<String, ToolError> {
-        let receipt = format!("{name} {:x}", fastrand::u64(..));
+    fn act(&self, name: &str, ctx: &CallContext) -> Result<String, ToolError> {
+        let receipt = receipt(name, ctx);
         (&self.0).write_all(format!("{receipt}\n").as_bytes())?;
         Ok(receipt)
     }
 
-    /// Act once.
+    /// Debit and credit, once. One time in ten, a service between the two is busy.
     #[tool(retry_safe)]
-    fn write(&self, name: String, pause_ms: u8) -> Result<String, ToolError> {
-        let receipt = self.act(&name);
+    fn write(
+        name: String,
+        pause_ms: u8,
+        lines: &mut Transaction,
+        ctx: &CallContext,
+    ) -> Result<String, ToolError> {
+        let debit = receipt(&format!("{name}:debit"), ctx);
+        ctx.once("debit", || Ok(writeln!(lines.0, "{debit}")?))?;
         thread::sleep(Duration::from_millis(pause_ms.into()));
-        receipt
+        if fastrand::u8(..10) == 0 {
+            return Err(ToolError::rate_limited("the bank is busy"));
+        }
+        let credit = receipt(&name, ctx);
+        writeln!(lines.0, "{credit}")?;
+        Ok(credit)
     }
 
     /// Act once, slowly.
     #[tool(task, retry_safe)]
     fn job(&self, name: String, steps: u8, ctx: &CallContext) -> Result<String, ToolError> {
-        let receipt = self.act(&name)?;
+        let receipt = self.act(&name, ctx)?;
         survey(name, steps, ctx).map(|_| receipt)
     }
 
@@ -48,7 +70,7 @@ impl Ledger {
     #[tool]
     fn confirm(&self, name: String, ctx: &CallContext) -> Result<String, ToolError> {
         match ctx.elicit("sure", &name)?.accepted() {
-            Some(Confirm { yes: true }) => self.act(&name),
+            Some(Confirm { yes: true }) => self.act(&name, ctx),
             _ => Ok(format!("{name} kept")),
         }
     }
@@ -84,12 +106,21 @@ fn main() -> Result<(), Box<dyn Error>> {
     let [address, _, ledger] = &*arguments else {
         return Ok(litemcp::testing::check_store(&redis)?);
     };
+    let redis =
+        if env::var_os("ALLOW_DATA_LOSS").is_some() { redis.allow_data_loss() } else { redis };
+    let ledger = File::options().create(true).append(true).open(ledger)?;
     let mut builder = ServerBuilder::new("replica", "1.0.0")
         .include("replica")
-        .state(Ledger(File::options().create(true).append(true).open(ledger)?))
+        .state(Ledger(ledger.try_clone()?))
+        .transaction(
+            |_| Ok(Transaction::default()),
+            move |lines| Ok((&ledger).write_all(lines.0.as_bytes())?),
+        )
+        .authenticate(|head| {
+            Ok(head.header("x-tenant").into_iter().fold(Caller::new("user"), Caller::with_tenant))
+        })
         .store(redis)
         .legacy_sessions()
-        .request_state_secrets(["a secret that is for these tests alone"])
         .task_lease(Duration::from_secs(2))
         .task_patience(Duration::from_secs(1));
     if let Ok(calls) = env::var("CALLS_AN_HOUR") {

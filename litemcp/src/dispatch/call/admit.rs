@@ -23,7 +23,12 @@ pub(super) fn admit<'t>(
     match check(request, target, &mut supervision) {
         Ok(arguments) => {
             request.record.is_repeatable.set(target.entry.hints().is_idempotent());
-            Ok(Invocation { arguments, uri: target.uri().map(str::to_owned), supervision })
+            Ok(Invocation {
+                arguments,
+                uri: target.uri().map(str::to_owned),
+                supervision,
+                recorded: None,
+            })
         }
         Err(failure) => Err(supervision.refuse(failure)),
     }
@@ -45,6 +50,9 @@ fn check<'t>(
     {
         let round = target.conversation(request).resume(request.params)?;
         let round = crate::elicitation::Round { supported: request.answerable(), ..round };
+        if !round.supported.is_empty() {
+            crate::elicitation::Binding::watch(&request.record.sender);
+        }
         *crate::threads::lock(&supervision.context.round) = round;
     }
     Ok(arguments)

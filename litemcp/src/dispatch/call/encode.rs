@@ -32,8 +32,8 @@ pub(super) fn encode(
             Ok(CallStatus::Ok)
         }
         #[cfg(feature = "elicitation")]
-        Outcome::Questions(round) => {
-            let state = target.conversation(request).suspend(&round)?;
+        Outcome::Questions(mut round) => {
+            let state = target.conversation(request).suspend(&mut round)?;
             let Request { dispatcher, record, .. } = request;
             reply::write_result(dispatcher, record, "input_required", out, |result| {
                 result.member("inputRequests", &round.pending).member("requestState", &state);
@@ -66,6 +66,7 @@ fn write_output(
             for block in &mut content {
                 block.adapt_to(revision);
             }
+            content.extend(request.record.notice.get().map(Content::text));
             write_tool_output(structured.as_ref(), &content, target.entry, result);
         }
         Payload::Resource(mut parts, fallback_type) => {

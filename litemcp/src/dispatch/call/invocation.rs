@@ -1,5 +1,6 @@
 //! What passes from `admit` to `run`.
 
+use super::outcome::Outcome;
 use super::supervise::Supervision;
 use crate::json::JsonCow;
 
@@ -10,6 +11,8 @@ pub(super) struct Invocation<'r> {
     /// For a resource: the one that is read.
     pub(super) uri: Option<String>,
     pub(super) supervision: Supervision,
+    /// For a replay: what the middleware gets in the place of a run of the handler.
+    pub(super) recorded: Option<Outcome>,
 }
 
 impl Invocation<'_> {
@@ -17,6 +20,11 @@ impl Invocation<'_> {
     #[cfg(feature = "tokio")]
     pub(super) fn detach(self) -> Invocation<'static> {
         let arguments = JsonCow::Owned(self.arguments.root().copy(None));
-        Invocation { arguments, uri: self.uri, supervision: self.supervision }
+        Invocation {
+            arguments,
+            uri: self.uri,
+            supervision: self.supervision,
+            recorded: self.recorded,
+        }
     }
 }

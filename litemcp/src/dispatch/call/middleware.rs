@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::outcome::Outcome;
 use crate::catalog::Entry;
 use crate::error::ToolError;
 use crate::handler::{CallContext, Kind, Output};
@@ -34,6 +35,7 @@ pub struct Call<'c> {
     pub(super) uri: Option<&'c str>,
     pub(super) json: Json<'c>,
     pub(super) arguments: OnceCell<Value>,
+    pub(super) recorded: Option<&'c Outcome>,
 }
 
 impl Call<'_> {
@@ -67,6 +69,19 @@ impl Call<'_> {
         self.arguments.get_or_init(|| self.json.to_value())
     }
 
+    /// Whether [`Next::run`] will give a recorded outcome, and run no handler.
+    ///
+    /// Middleware runs each time that the outcome of a task or a retry-safe call is delivered, so that it can
+    /// refuse or redact. What must happen only once, such as billing, should look at this.
+    pub fn is_replay(&self) -> bool {
+        self.recorded.is_some()
+    }
+
+    /// Gives an error the retry policy that is safe for this handler.
+    pub(super) fn with_safe_policy(&self, error: ToolError) -> ToolError {
+        if self.is_replay() { error } else { with_safe_policy(error, self.entry, self.context) }
+    }
+
     /// Whether the error of [`Next::run`] only means that a question waits for its answer.
     ///
     /// The question is then sent whatever middleware returns, and the call runs again.
@@ -75,6 +90,23 @@ impl Call<'_> {
         return crate::threads::lock(&self.context.round).is_open();
         #[cfg(not(feature = "elicitation"))]
         false
+    }
+}
+
+#[cfg_attr(not(feature = "tasks"), expect(unused_variables))]
+pub(super) fn with_safe_policy(
+    error: ToolError,
+    entry: &Entry,
+    context: &CallContext,
+) -> ToolError {
+    match entry.hints().is_idempotent() {
+        true => error,
+        #[cfg(feature = "tasks")]
+        false if entry.definition.options.durability.is_retry_safe => {
+            let has_run = context.has_run.load(std::sync::atomic::Ordering::Relaxed);
+            if has_run { error.of_a_single_act() } else { error }
+        }
+        false => error.of_a_write(),
     }
 }
 
@@ -107,8 +139,7 @@ impl Next<'_> {
             [first, rest @ ..] => first(call, Self { rest, ..self }),
             [] => (self.handler)(call),
         })?;
-        result
-            .map_err(|error| if call.hints().is_idempotent() { error } else { error.of_a_write() })
+        result.map_err(|error| call.with_safe_policy(error))
     }
 }
 

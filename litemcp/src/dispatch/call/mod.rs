@@ -1,6 +1,8 @@
 //! The one pipeline of `tools/call`, `resources/read` and `prompts/get`.
 
 mod admit;
+#[cfg(feature = "elicitation")]
+mod answers;
 mod around;
 #[cfg(feature = "tasks")]
 mod durable;
@@ -54,13 +56,36 @@ pub(super) fn call(
 }
 
 /// A durable call is run unless its record shows that it has been, or is being.
-#[cfg_attr(not(feature = "tasks"), expect(unused_variables, clippy::unnecessary_wraps))]
+#[cfg_attr(not(feature = "elicitation"), expect(unused_variables, clippy::unnecessary_wraps))]
 fn perform(request: &Request<'_>, invocation: Invocation<'_>) -> Result<Outcome, Failure> {
     #[cfg(feature = "tasks")]
     if invocation.supervision.entry.definition.options.durability.has_record() {
         return durable::call(request, invocation);
     }
+    #[cfg(feature = "elicitation")]
+    if request.param("requestState").is_some() {
+        return run_with_answers(request, invocation);
+    }
     Ok(around::around(invocation))
+}
+
+#[cfg(feature = "elicitation")]
+fn run_with_answers(request: &Request<'_>, invocation: Invocation<'_>) -> Result<Outcome, Failure> {
+    let context = std::sync::Arc::clone(&invocation.supervision.context);
+    let spent = answers::Spent::take(
+        request,
+        &invocation.supervision.entry,
+        &crate::threads::lock(&context.round),
+    );
+    let spent = match spent {
+        Ok(spent) => spent,
+        Err(error) => return Err(invocation.supervision.refuse(error.into())),
+    };
+    let outcome = around::around(invocation);
+    if let Some(spent) = spent {
+        spent.settle(&outcome, &context);
+    }
+    Ok(outcome)
 }
 
 #[cfg(feature = "elicitation")]

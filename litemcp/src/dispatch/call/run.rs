@@ -1,18 +1,48 @@
 //! The third step: runs the handler, and holds its output to the schema.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::middleware::Call;
+use super::outcome::Outcome;
 use super::supervise::unfinished;
 use crate::catalog::Entry;
 use crate::error::{Misfit, ToolError};
 use crate::handler::{Arguments, Output, Payload};
+use crate::threads::catch;
 
 /// It fails wherever the client will not get the output, so that middleware can undo the work.
 pub(super) fn run(call: &Call<'_>) -> Result<Output, ToolError> {
+    if let Some(recorded) = call.recorded {
+        return replay(recorded, call);
+    }
+    let context = call.context;
+    // What middleware reads afterwards has no bearing on what the handler gave, which is what is recorded.
+    let set_in_handler = |is_inside: bool| {
+        context.per_call.is_in_middleware.store(!is_inside, Relaxed);
+        context.request().inspect(|head| head.reads.set_noting(is_inside));
+    };
+    let had_run = context.has_run.swap(true, Relaxed);
+    set_in_handler(true);
+    let result = catch(|| run_handler(call)).flatten().map_err(|mut error| {
+        if error.take_refusal() {
+            context.has_run.store(had_run, Relaxed);
+        }
+        // Middleware may try again or answer by itself, and neither may commit the failed work.
+        context.roll_back();
+        call.with_safe_policy(error)
+    });
+    set_in_handler(false);
+    #[cfg(feature = "tasks")]
+    context.durable.get().inspect(|durable| durable.keep_result(&result));
+    result
+}
+
+fn run_handler(call: &Call<'_>) -> Result<Output, ToolError> {
     let Call { entry, context, json, .. } = *call;
     let arguments = Arguments { json, whole: entry.input.whole, schema: &entry.input.schema };
     let output = (entry.definition.handler)(arguments, context)?;
     if call.has_open_question() {
-        return Err("a question is waiting for its answer".into());
+        return Err(waiting());
     }
     if context.is_cut_short() {
         return Err(unfinished(entry, context));
@@ -21,12 +51,36 @@ pub(super) fn run(call: &Call<'_>) -> Result<Output, ToolError> {
     Ok(output)
 }
 
-pub(super) fn check_size(output: &Output, entry: &Entry, limit: usize) -> Result<(), ToolError> {
+#[cfg_attr(not(feature = "elicitation"), expect(unused_variables))]
+fn replay(recorded: &Outcome, call: &Call<'_>) -> Result<Output, ToolError> {
+    match recorded {
+        Outcome::Output(output) => Ok(output.clone()),
+        Outcome::Error(error) => Err(error.clone()),
+        #[cfg(feature = "elicitation")]
+        Outcome::Questions(round) => {
+            crate::threads::lock(&call.context.round).clone_from(round);
+            Err(waiting())
+        }
+        _ => Err(ToolError::opaque("no recorded outcome")),
+    }
+}
+
+fn waiting() -> ToolError {
+    "a question is waiting for its answer".into()
+}
+
+pub(super) fn check_size(output: &Output, call: &Call<'_>, limit: usize) -> Result<(), ToolError> {
     let size = output.size();
     if size <= limit {
         return Ok(());
     }
-    let caution = if entry.hints().is_idempotent() { "" } else { ". The call has taken effect" };
+    let caution = match call.hints().is_idempotent() {
+        true => "",
+        false if call.context.per_call.has_transaction.load(Relaxed) => {
+            ". Its transaction was rolled back"
+        }
+        false => ". The call has taken effect",
+    };
     Err(ToolError::invalid_input(format!(
         "the result has {size} bytes, and may have {limit} (`max_result_bytes`); \
          ask for less, with a narrower query or a smaller page{caution}"

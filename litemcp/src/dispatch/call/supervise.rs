@@ -1,10 +1,12 @@
 //! Runs user code with its context, safe from its panics, and answers for it if it takes too long.
 
+use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
 
+use super::middleware::with_safe_policy;
 use crate::catalog::Entry;
 use crate::dispatch::dispatcher::Dispatcher;
 use crate::dispatch::request::Request;
@@ -132,8 +134,18 @@ impl Supervision {
         #[cfg(feature = "tower")]
         let _entered = runtime.as_ref().map(tokio::runtime::Handle::enter);
         let is_too_late = self.context.is_overdue() || self.context.is_shutting_down();
-        let result =
-            (!is_too_late).then(|| self.context.in_scope(|| work(&self.entry, &self.context)));
+        let result = (!is_too_late).then(|| {
+            let worked = Cell::new(false);
+            let work = || work(&self.entry, &self.context).inspect(|_| worked.set(true));
+            // An error after the work is that of a commit.
+            self.context.in_scope(work).map_err(|error| {
+                if worked.get() {
+                    with_safe_policy(error, &self.entry, &self.context)
+                } else {
+                    error
+                }
+            })
+        });
         let is_answered = !self.end_watch();
         let whole = result.filter(|_| !self.context.is_cut_short());
         let result = whole.unwrap_or_else(|| Err(unfinished(&self.entry, &self.context)));
@@ -189,7 +201,7 @@ impl Watched for Running {
         if let Some(durable) = context.durable.get().filter(|_| context.is_shutting_down()) {
             durable.lease.give_up();
         }
-        answer(dispatcher, context, unfinished(entry, context));
+        answer(dispatcher, context, interrupted(entry, context));
     }
 
     /// A sink that finds its client gone also frees the connection.
@@ -289,8 +301,24 @@ fn check_capacity(dispatcher: &Dispatcher, entry: &Entry, others: usize) -> Resu
     Ok(())
 }
 
-/// The work may still be going on, so repeating it is safe only if doing it twice is.
+/// What a client is told while the work is still going on.
+fn interrupted(entry: &Entry, context: &CallContext) -> ToolError {
+    #[cfg(feature = "tasks")]
+    if entry.definition.options.durability.is_retry_safe {
+        let advice = "to get its outcome, call it again with the same `idempotency_key`";
+        return ToolError::timeout(format!("{}; {advice}", did_not_finish(entry, context)));
+    }
+    unfinished(entry, context)
+}
+
+/// The work may have been done in part, so repeating it is safe only if doing it twice is.
 pub(super) fn unfinished(entry: &Entry, context: &CallContext) -> ToolError {
+    let is_repeatable = entry.hints().is_idempotent();
+    let caution = if is_repeatable { "" } else { "; it may still take effect" };
+    ToolError::timeout(did_not_finish(entry, context) + caution).retryable(is_repeatable)
+}
+
+fn did_not_finish(entry: &Entry, context: &CallContext) -> String {
     let when = match entry.timeout.filter(|_| context.is_overdue()) {
         Some(limit) if entry.definition.options.timeout.is_some() => {
             format!("within its time limit of {limit:?} (`timeout_ms`)")
@@ -301,14 +329,5 @@ pub(super) fn unfinished(entry: &Entry, context: &CallContext) -> ToolError {
         }
         None => "before it was cancelled".to_owned(),
     };
-    let (is_repeatable, caution) = match &entry.definition.options {
-        #[cfg(feature = "tasks")]
-        options if options.durability.is_retry_safe && !options.durability.is_task => {
-            (true, "; to get its outcome, call it again with the same `idempotency_key`")
-        }
-        _ if entry.hints().is_idempotent() => (true, ""),
-        _ => (false, "; it may still take effect"),
-    };
-    ToolError::timeout(format!("{:?} did not finish {when}{caution}", entry.definition))
-        .retryable(is_repeatable)
+    format!("{:?} did not finish {when}", entry.definition)
 }

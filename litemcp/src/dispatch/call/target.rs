@@ -79,7 +79,7 @@ impl<'r> Target<'r> {
             seal: &settings.seal,
             revision: record.negotiated.revision,
             server: &settings.name,
-            caller: record.caller(),
+            sender: &record.sender,
             method: &record.method,
             name: self.key,
             arguments: self.arguments(),

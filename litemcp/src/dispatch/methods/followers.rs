@@ -8,12 +8,12 @@ use std::sync::{Arc, Mutex, Weak};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use crate::access::Caller;
 use crate::dispatch::call::{Task, demand_extension};
 use crate::dispatch::dispatcher::Dispatcher;
 use crate::dispatch::request::Request;
 use crate::durable::Slot;
 use crate::error::Failure;
+use crate::handler::Sender;
 use crate::json::{Json, Shape};
 use crate::jsonrpc::{Id, RpcError};
 use crate::store::Watch;
@@ -33,7 +33,7 @@ struct All {
 }
 
 pub(super) struct Follower {
-    caller: Option<Caller>,
+    sender: Sender,
     subscription: Option<Id>,
     tasks: Vec<Followed>,
     all: Arc<Mutex<All>>,
@@ -83,9 +83,10 @@ impl Follower {
                 Err(_) => {}
             }
         }
-        let (caller, subscription) = (request.record.caller().cloned(), request.record.id.clone());
+        let (sender, subscription) =
+            (request.record.sender.without_sink(), request.record.id.clone());
         let all = Arc::clone(&dispatcher.followers.0);
-        let this = Arc::new(Self { caller, subscription, tasks, all, mailbox: Mutex::default() });
+        let this = Arc::new(Self { sender, subscription, tasks, all, mailbox: Mutex::default() });
 
         let mut all = lock(&this.all);
         all.followers.push(Arc::downgrade(&this));
@@ -117,7 +118,7 @@ impl Follower {
         next
     }
 
-    fn look(&self, dispatcher: &Dispatcher, at_all: bool) {
+    fn look(&self, request: &Request<'_>, at_all: bool) {
         for task in &self.tasks {
             let Told { status: told, has_ended } = &mut *lock(&task.told);
             task.may_have_changed.fetch_or(at_all, Relaxed);
@@ -127,22 +128,22 @@ impl Follower {
             {
                 continue;
             }
-            let (current, has_lapsed) = match Task::peek(dispatcher, self.caller.as_ref(), &task.id)
-            {
-                Ok(Some(found)) => found,
-                Ok(None) => {
-                    *has_ended = true;
+            let (current, has_lapsed) = match Task::peek(request, &task.id) {
+                Ok(found) => found,
+                Err(failure) => {
+                    *has_ended = !matches!(failure, Failure::Call(error) if error.is_retryable());
                     continue;
                 }
-                Err(_) => continue,
             };
             let (status, is_last) = (Some(current.status()), current.has_ended());
             if has_lapsed && told.is_some() {
                 self.post(|mailbox| mailbox.is_over = true);
             } else if *told != status {
-                let (id, claim) = (self.subscription.as_ref(), dispatcher.reply_budget.claim());
+                let Ok(delivery) = current.deliver(request) else { continue };
+                let (id, claim) =
+                    (self.subscription.as_ref(), request.dispatcher.reply_budget.claim());
                 let news = super::listen::of_subscription("notifications/tasks", id, |params| {
-                    current.write_in_full(params);
+                    delivery.write(params);
                 });
                 if claim.grow_to(news.len()) {
                     (*told, *has_ended) = (status, is_last);
@@ -180,7 +181,7 @@ fn wake_reader(all: &Mutex<All>) {
 }
 
 /// A lease lapses without a signal, so all tasks are read as often as leases are renewed.
-fn read_all(dispatcher: &Dispatcher) {
+fn read_all(dispatcher: &Arc<Dispatcher>) {
     let (interval, mut last_round) = (dispatcher.calls.settings.lease / 3, Instant::now());
     loop {
         let mut all = lock(&dispatcher.followers.0);
@@ -197,7 +198,9 @@ fn read_all(dispatcher: &Dispatcher) {
             last_round = Instant::now();
         }
         for follower in followers {
-            follower.look(dispatcher, at_all);
+            Request::for_stream(dispatcher, (&follower.sender, "tasks/get"), |request| {
+                follower.look(request, at_all);
+            });
         }
         thread::park_timeout(interval.min(LONGEST_PAUSE));
     }

@@ -8,8 +8,8 @@ use crate::json::JsonWriter;
 use crate::jsonrpc::{RpcError, object_at, string_at};
 
 pub(super) fn get(request: &Request<'_>, out: &mut JsonWriter) -> Result<CallStatus, Failure> {
-    let task = Task::get(request, id_in(request)?)?;
-    Ok(request.succeed(out, |result| task.write_in_full(result)))
+    let task = Task::get(request, id_in(request)?)?.deliver(request)?;
+    Ok(request.succeed(out, |result| task.write(result)))
 }
 
 pub(super) fn update(request: &Request<'_>, out: &mut JsonWriter) -> Result<CallStatus, Failure> {

@@ -5,8 +5,7 @@ mod questions;
 mod stream;
 mod wishes;
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 pub(super) use questions::{ask, take_answer};
 pub(crate) use stream::open_stream;
@@ -18,6 +17,7 @@ use super::request::Request;
 use crate::access::Caller;
 use crate::elicitation::Session;
 use crate::error::ToolError;
+use crate::handler::Stop;
 use crate::json::{Json, to_text};
 use crate::jsonrpc::Id;
 use crate::protocol::Revision;
@@ -73,10 +73,12 @@ pub(super) fn enter(
         return None;
     };
     let (topic, own) = (topic(dispatcher, session), cancellation(id));
-    let is_cancelled = Arc::new(AtomicBool::new(false));
-    record.sender.to_mut().is_cancelled = Some(Arc::clone(&is_cancelled));
-    Some(dispatcher.storage.watch(&topic, move |text| {
-        is_cancelled.fetch_or(text == Some(&own) || text == Some(ENDED), Relaxed);
+    let stopped = Arc::new(OnceLock::new());
+    record.sender.to_mut().stopped = Some(Arc::clone(&stopped));
+    Some(dispatcher.storage.watch(&topic, move |text| match text {
+        Some(ENDED) => drop(stopped.set(Stop::SessionEnded)),
+        Some(text) if text == own => drop(stopped.set(Stop::Cancelled)),
+        _ => {}
     }))
 }
 

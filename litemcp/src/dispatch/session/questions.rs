@@ -3,13 +3,13 @@
 //! Each open question has a record, `litemcp:SERVER:question:SESSION:ID`. An answer is one swap of that,
 //! so it counts once, and only for its own session.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{signal, topic};
+use crate::access::Shortage;
 use crate::dispatch::dispatcher::Dispatcher;
 use crate::dispatch::memory;
 use crate::dispatch::record::Record;
@@ -23,7 +23,7 @@ use crate::jsonrpc::{INVALID_REQUEST, RpcError, notification};
 use crate::protocol::LATEST_VERSION;
 use crate::store::{Bell, MAX_RECORD_BYTES, decode, encode};
 use crate::text::quoted;
-use crate::threads::{Claim, deadline_after};
+use crate::threads::{Claim, deadline_after, lock};
 
 /// A comment also pushes on what the socket has not taken of a long question.
 const LONGEST_SILENCE: Duration = Duration::from_secs(1);
@@ -59,7 +59,7 @@ struct Open<'o> {
 }
 
 /// Counts as one of `max_waiting_calls`.
-struct Waiting<'w>(&'w AtomicUsize);
+struct Waiting<'w>(&'w Dispatcher, Option<&'w str>);
 
 /// Gives what the next round starts with, once the open questions of this one have their answers.
 pub(in crate::dispatch) fn ask(
@@ -68,7 +68,7 @@ pub(in crate::dispatch) fn ask(
 ) -> Result<Carried, Failure> {
     let (dispatcher, record) = (&**request.dispatcher, request.record);
     let (session, stream) = way_to_client(record, &round)?;
-    let _waiting = Waiting::start(dispatcher)?;
+    let _waiting = Waiting::start(dispatcher, session.owner.as_deref())?;
     let seal = &dispatcher.settings.seal;
     let limit = seal.lifetime.min(seal.lifetime_in_all().saturating_sub(record.waited.get()));
 
@@ -244,21 +244,23 @@ impl Drop for Open<'_> {
 }
 
 impl<'w> Waiting<'w> {
-    fn start(dispatcher: &'w Dispatcher) -> Result<Self, ToolError> {
-        let (limit, others) =
-            (dispatcher.settings.max_waiting_calls, dispatcher.waiting.fetch_add(1, Relaxed));
-        let this = Self(&dispatcher.waiting);
-        if others >= limit {
-            let why =
-                format!("{limit} calls are waiting for an answer already (`max_waiting_calls`)");
-            return Err(ToolError::rate_limited(not_asked(&why).message()));
-        }
-        Ok(this)
+    fn start(dispatcher: &'w Dispatcher, owner: Option<&'w str>) -> Result<Self, ToolError> {
+        let limit = dispatcher.settings.max_waiting_calls;
+        lock(&dispatcher.waiting).take(owner, 1, limit).map_err(|shortage| {
+            let why = match shortage {
+                Shortage::Limit => format!("{limit} calls are waiting for an answer already"),
+                Shortage::Share => {
+                    format!("you have your share of {limit} calls that wait for an answer")
+                }
+            };
+            ToolError::rate_limited(not_asked(&format!("{why} (`max_waiting_calls`)")).message())
+        })?;
+        Ok(Self(dispatcher, owner))
     }
 }
 
 impl Drop for Waiting<'_> {
     fn drop(&mut self) {
-        self.0.fetch_sub(1, Relaxed);
+        lock(&self.0.waiting).give_back(self.1, 1);
     }
 }

@@ -13,7 +13,6 @@ use crate::dispatch::access;
 use crate::dispatch::call::vet_subscription;
 use crate::dispatch::dispatcher::Dispatcher;
 use crate::dispatch::envelope::MAX_NAME_BYTES;
-use crate::dispatch::record::Record;
 use crate::dispatch::request::Request;
 use crate::elicitation::Session;
 use crate::error::{Failure, ToolError};
@@ -59,7 +58,7 @@ fn change(
             ))
         })?;
         let new = Some(&*new).filter(|_| wishes != Wishes::default());
-        if storage.swap(&key, old.as_deref(), new, LIFETIME)? {
+        if storage.swap_for(session.owner.as_deref(), &key, old.as_deref(), new, LIFETIME)? {
             return Ok(());
         }
     }
@@ -72,14 +71,11 @@ pub(super) fn renew(
     session: &Session,
     sender: &Sender,
 ) -> Result<(), ToolError> {
-    let (mut record, claim) = (Record::new(sender), dispatcher.request_budget.claim());
-    record.method = "resources/subscribe".into();
-    let catalog = dispatcher.catalog.snapshot();
-    let request =
-        Request { dispatcher, catalog, record: &record, claim: &claim, params: None, meta: None };
     let mut allowed = read(dispatcher, session)?.uris;
-    allowed.retain(|uri, is_vetted| {
-        !*is_vetted && matches!(vet_subscription(&request, uri), Ok(true))
+    Request::for_stream(dispatcher, (sender, "resources/subscribe"), |request| {
+        allowed.retain(|uri, is_vetted| {
+            !*is_vetted && matches!(vet_subscription(request, uri), Ok(true))
+        });
     });
     change(dispatcher, session, |wishes| {
         for (uri, is_vetted) in &mut wishes.uris {

@@ -175,26 +175,43 @@ fn a_check_before_the_task_can_refuse_and_ask() {
 }
 
 #[test]
-fn running_and_waiting_tasks_are_bounded_in_all_and_for_each_caller() {
-    let (gate, link) = (Gate::default(), Link::new());
-    let [here, there] = [(); 2].map(|()| {
-        let server =
-            builder().register(asking()).register(work(&gate).task()).store(link.another());
-        client(server.max_tasks(3).max_tasks_per_caller(2)).with_tasks()
-    });
+fn running_tasks_are_bounded_in_all_and_for_each_caller() {
+    let gate = Gate::default();
+    let server = builder().register(work(&gate).task());
+    let here = client(server.max_tasks(3).max_tasks_per_caller(2)).with_tasks();
     let [a, b] = ["a", "b"].map(|id| here.with_caller(Caller::new(id)));
     let attempt = |client: &Client| client.request("tools/call", json!({"name": "work"}));
-    let waiting = start(&a, "ask");
-    await_status(&a, &waiting, "input_required");
+    start(&a, "work");
     start(&a, "work");
     assert_says(attempt(&a).unwrap_err(), "`max_tasks_per_caller`");
     start(&b, "work");
     assert_says(attempt(&b).unwrap_err(), "`max_tasks`");
-
-    update(&there.with_caller(Caller::new("a")), &waiting, &json!({"sure": yes()}));
-    eventually(|| attempt(&a).is_ok());
     gate.open();
-    eventually(|| attempt(&b).is_ok());
+    eventually(|| attempt(&a).is_ok() && attempt(&b).is_ok());
+}
+
+#[test]
+fn tasks_that_hang_or_wait_for_an_answer_keep_no_other_out() {
+    let gate = Gate::default();
+    let tools = builder()
+        .register(asking())
+        .register(gate.tool().task())
+        .register(work(&open_gate()).task());
+    let client = client(tools.max_tasks(8)).with_tasks();
+    for _ in 0..20 {
+        await_status(&client, &start(&client, "ask"), "input_required");
+    }
+    let hung = [(); 6].map(|()| start(&client, "wait"));
+    let refusal = client.request("tools/call", json!({"name": "wait"})).unwrap_err();
+    assert_says(refusal, "`wait` has its share of 8 running tasks");
+    assert_eq!(client.call::<u32>("work", ()).unwrap(), 1);
+
+    gate.await_arrivals(6);
+    for id in hung {
+        client.request("tasks/cancel", json!({"taskId": id})).unwrap();
+        start(&client, "wait");
+    }
+    gate.open();
 }
 
 fn with_extension(method: &str, params: Value) -> Value {

@@ -6,9 +6,9 @@ use litemcp::prelude::*;
 use litemcp::store::{Memory, Store};
 use litemcp::testing::Client;
 
-use super::{Counter, MOMENT, await_status, get, insist, keyed, open_gate, start, work};
+use super::{Counter, MOMENT, await_status, get, insist, keyed, open_gate, resuming, start, work};
 use crate::support::{
-    Gate, Link, PATIENCE, Running, assert_says, builder, call, client, echo, eventually,
+    Gate, Link, PATIENCE, Running, assert_says, builder, call, client, echo, eventually, failure,
 };
 
 fn replica(tool: Tool, link: &Link) -> Client {
@@ -65,9 +65,11 @@ fn stepwise(steps: &Counter, gate: &Gate) -> Tool {
 #[test]
 fn an_idempotent_call_goes_on_for_the_request_that_finds_it_without_its_finished_steps() {
     type Make = fn(Tool) -> Tool;
-    for (make, has_extension) in
-        [(Tool::task as Make, true), (Tool::task, false), (Tool::retry_safe, false)]
-    {
+    for (make, is_task, has_extension) in [
+        (Tool::task as Make, true, true),
+        (Tool::task, true, false),
+        (Tool::retry_safe, false, false),
+    ] {
         let (steps, gate, link) = (Counter::default(), Gate::default(), Link::new());
         let caller = |scope| Caller::new("a").with_scopes([scope]);
         let dying = replica(make(stepwise(&steps, &gate)), &link).with_caller(caller("old"));
@@ -75,12 +77,18 @@ fn an_idempotent_call_goes_on_for_the_request_that_finds_it_without_its_finished
             .with_caller(caller("new"));
         thread::scope(|scope| {
             let id = has_extension.then(|| start(&dying.with_tasks(), "job"));
-            scope.spawn(|| (!has_extension).then(|| dying.call::<Value>("job", keyed("k"))));
+            let first =
+                scope.spawn(|| (!has_extension).then(|| dying.call::<Value>("job", keyed("k"))));
+            let again = if is_task && !has_extension {
+                resuming(&first.join().unwrap().unwrap().unwrap_err())
+            } else {
+                keyed("k")
+            };
             gate.await_arrivals(1);
             link.cut(true);
             let result = match id {
                 Some(id) => await_status(&other.with_tasks(), &id, "completed")["result"]["structuredContent"]["result"].take(),
-                None => insist::<Value>(&other, "job", &keyed("k")).unwrap()["result"].take(),
+                None => insist::<Value>(&other, "job", &again).unwrap()["result"].take(),
             };
             assert_eq!(result, json!([1, "new"]));
             gate.open();
@@ -149,11 +157,11 @@ fn serving_ends_only_when_the_lease_of_a_stuck_task_has_been_given_up() {
             .task_patience(MOMENT)
     };
     let mut leaving = Running::new(tools().drain_timeout(MOMENT * 4));
-    leaving.post(&[], call("work", json!({})));
+    let again = failure(&leaving.post(&[], call("work", json!({}))).json())["details"].clone();
     gate.await_arrivals(1);
     leaving.handle.shutdown();
     leaving.join();
-    assert_says(client(tools()).call::<u32>("work", ()).unwrap_err(), "outcome is unknown");
+    assert_says(client(tools()).call::<u32>("work", again).unwrap_err(), "outcome is unknown");
     gate.open();
 }
 
@@ -236,11 +244,12 @@ fn a_store_that_loses_a_running_record_does_not_make_its_request_run_again() {
 #[test]
 fn a_full_store_refuses_new_work_and_keeps_its_promises() {
     let gate = Gate::default();
-    let quick = Tool::new("quick", "", |(), ctx| Ok(ctx.idempotency_key().unwrap().to_owned()));
+    let quick = Tool::new("quick", "", |arguments: Value, _| Ok(arguments["n"].to_string()));
     let tools = builder().register(work(&gate).task()).register(quick.retry_safe());
     let client = client(tools.store(Memory::with_capacity(32 << 10))).with_tasks();
-    let (running, send) =
-        (start(&client, "work"), |n: usize| client.call::<String>("quick", keyed(&n.to_string())));
+    let (running, send) = (start(&client, "work"), |n: usize| {
+        client.call::<String>("quick", json!({"n": n, "idempotency_key": n.to_string()}))
+    });
     let count = (0..1000).take_while(|&n| send(n).is_ok()).count();
     assert!(count > 20);
     assert_eq!(send(count).unwrap_err().code(), ErrorCode::RateLimited);

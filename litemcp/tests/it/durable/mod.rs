@@ -1,10 +1,16 @@
 //! Tasks and retry-safe calls.
 
+mod answers;
+mod callers;
+mod combinations;
 mod extension;
 mod faults;
 mod patient;
+mod pressure;
 mod records;
+mod replays;
 mod retries;
+mod transactions;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -75,15 +81,23 @@ fn await_status(client: &Client, id: &Value, status: &str) -> Value {
     get(client, id).unwrap()
 }
 
-/// Calls again after each retryable error, as an agent would.
+/// The arguments with which an error says to call again.
+fn resuming(error: &ToolError) -> Value {
+    error.details().unwrap().clone()
+}
+
+/// Calls again after each retryable error, as an agent would: with the task's id once it has one.
 fn insist<T: serde::de::DeserializeOwned>(
     client: &Client,
     tool: &str,
     arguments: &Value,
 ) -> Result<T, ToolError> {
-    let mut last = Err("never called".into());
+    let (mut last, mut arguments) = (Err("never called".into()), arguments.clone());
     eventually(|| {
-        last = client.call(tool, arguments);
+        last = client.call(tool, &arguments);
+        if let Some(details) = last.as_ref().err().and_then(ToolError::details) {
+            arguments["resume_task"] = details["resume_task"].clone();
+        }
         !last.as_ref().is_err_and(ToolError::is_retryable)
     });
     last

@@ -6,10 +6,10 @@ use litemcp::elicitation::Answer;
 use litemcp::prelude::*;
 use litemcp::testing::Client;
 
-use super::{Confirm, Counter, MOMENT, insist, keyed, open_gate, work};
+use super::{Confirm, Counter, MOMENT, insist, keyed, open_gate, resuming, work};
 use crate::support::{
     Events, Gate, Link, PATIENCE, Running, assert_says, builder, call, client, dispatch,
-    eventually, post_with,
+    eventually, failure, post_with, published, request,
 };
 
 #[test]
@@ -22,49 +22,109 @@ fn a_quick_one_gives_its_result_and_progress_and_the_next_call_starts_anew() {
 }
 
 #[test]
-fn a_long_one_says_how_far_it_is_and_the_same_call_collects_it_once() {
+fn a_long_one_says_how_far_it_is_and_its_id_gives_the_result_again_and_again() {
     let gate = Gate::default();
     let client = client(
         builder().register(work(&gate).task()).task_patience(MOMENT).tool_timeout(MOMENT * 10),
     );
-    assert!(client.call::<u32>("work", ()).is_err());
+    assert_eq!(published(&client, "work")["inputSchema"].get("required"), None);
+    let again = resuming(&client.call::<u32>("work", ()).unwrap_err());
     gate.await_arrivals(1);
     for _ in 0..12 {
         client.take_progress();
-        let error = client.call::<u32>("work", ()).unwrap_err();
+        let error = client.call::<u32>("work", &again).unwrap_err();
         assert_eq!((error.code(), error.is_retryable()), (ErrorCode::Timeout, true));
         assert_says(&error, "(1 of 4: sorting). Call it again with the same arguments");
+        assert_says(&error, &format!("\"resume_task\": {}", again["resume_task"]));
         assert_eq!(client.take_progress()[0].message, "sorting");
     }
     gate.open();
-    assert_eq!(insist::<u32>(&client, "work", &json!({})).unwrap(), 1);
-    assert_eq!(insist::<u32>(&client, "work", &json!({})).unwrap(), 2);
+    assert_eq!(insist::<u32>(&client, "work", &again).unwrap(), 1);
+    for (run, blank) in
+        [(2, json!({})), (3, json!({"resume_task": ""})), (4, json!({"resume_task": null}))]
+    {
+        assert_eq!(insist::<u32>(&client, "work", &blank).unwrap(), run);
+        assert_eq!(client.call::<u32>("work", &again).unwrap(), 1);
+    }
 }
 
 #[test]
-fn another_caller_or_other_arguments_are_another_call() {
-    let gate = Gate::default();
-    let client = client(builder().register(work(&gate).task()).task_patience(MOMENT));
-    for (caller, n) in [("a", 1), ("a", 1), ("b", 1), ("a", 2), ("b", 1)] {
-        assert!(
-            client.with_caller(Caller::new(caller)).call::<u32>("work", json!({"n": n})).is_err()
-        );
+fn equal_arguments_never_give_a_read_only_or_idempotent_tool_a_stale_result() {
+    for hint in [Tool::read_only, Tool::idempotent] {
+        let (gate, link) = (Gate::default(), Link::new());
+        let server = builder().register(hint(work(&gate), true).task()).store(link.clone());
+        let client = client(server.task_patience(MOMENT));
+        let first = resuming(&client.call::<u32>("work", ()).unwrap_err());
+        gate.await_arrivals(1);
+        gate.open();
+        eventually(|| link.contents()[0].1.contains("ended"));
+        assert_eq!(insist::<u32>(&client, "work", &json!({})).unwrap(), 2);
+        assert_eq!(client.call::<u32>("work", &first).unwrap(), 1);
     }
-    gate.await_arrivals(3);
-    assert_eq!(gate.arrivals(), 3);
+}
+
+#[test]
+fn equal_arguments_are_a_conflict_for_any_other_until_its_result_is_collected() {
+    let (gate, link) = (Gate::default(), Link::new());
+    let events = Events::default();
+    let server =
+        Running::new(events.watch(builder()).register(work(&gate).task()).store(link.clone()));
+    let mut connection = server.connect();
+    connection.send(post_with(&[], call("work", json!({}))));
+    gate.await_arrivals(1);
+    drop(connection);
+    events.take_at_least(1);
+    let conflict = || failure(&server.post(&[], call("work", json!({}))).json()).clone();
+    let running = conflict();
+    assert_eq!((&running["code"], &running["retryable"]), (&json!("conflict"), &json!(false)));
+
+    // Its reply is lost.
     gate.open();
+    eventually(|| link.contents()[0].1.contains("ended"));
+    assert!(link.contents()[0].2.as_secs() > 23 * 3600);
+    assert_eq!(conflict(), running);
+    assert_eq!(
+        server.post(&[], call("work", running["details"].clone())).structured()["result"],
+        1
+    );
+    assert_eq!(server.post(&[], call("work", json!({}))).structured()["result"], 2);
+}
+
+#[test]
+fn another_caller_or_other_arguments_are_another_call_and_an_id_is_of_one_caller_and_tool() {
+    let gate = Gate::default();
+    let server = builder().register(work(&gate).task()).register(gate.tool().task());
+    let client = client(server.task_patience(MOMENT));
+    let [a, b] = ["a", "b"].map(|id| client.with_caller(Caller::new(id)));
+    let errors = [(&a, 1), (&b, 1), (&a, 2), (&a, 1)]
+        .map(|(client, n)| client.call::<u32>("work", json!({"n": n})).unwrap_err());
+    assert_eq!(
+        errors.each_ref().map(|error| error.code().as_str()),
+        ["timeout", "timeout", "timeout", "conflict"]
+    );
+    gate.await_arrivals(3);
+    gate.open();
+    let again = resuming(&errors[0]);
+    for (client, tool, arguments) in
+        [(&b, "work", &again), (&a, "wait", &again), (&a, "work", &json!({"resume_task": "x"}))]
+    {
+        assert_eq!(client.call::<Value>(tool, arguments).unwrap_err().code(), ErrorCode::NotFound);
+    }
+    assert_eq!(gate.arrivals(), 3);
 }
 
 #[test]
 fn all_who_wait_get_the_one_result_on_whichever_replica() {
     let (gate, link) = (Gate::default(), Link::new());
-    let replicas = [(); 3].map(|()| {
-        client(builder().register(work(&gate).task()).task_patience(PATIENCE).store(link.another()))
-    });
+    let replica = |patience| {
+        client(builder().register(work(&gate).task()).task_patience(patience).store(link.another()))
+    };
+    let again = resuming(&replica(MOMENT).call::<u32>("work", ()).unwrap_err());
+    let replicas = [(); 3].map(|()| replica(PATIENCE));
     thread::scope(|scope| {
         let all = replicas
             .each_ref()
-            .map(|replica| scope.spawn(|| replica.call::<u32>("work", ()).unwrap()));
+            .map(|replica| scope.spawn(|| replica.call::<u32>("work", &again).unwrap()));
         for replica in &replicas {
             eventually(|| !replica.take_progress().is_empty());
         }
@@ -75,18 +135,54 @@ fn all_who_wait_get_the_one_result_on_whichever_replica() {
 }
 
 #[test]
-fn it_outlives_a_disconnect_and_waits_ten_minutes_to_be_collected() {
-    let (gate, link) = (Gate::default(), Link::new());
-    let server = Running::new(
-        builder().register(work(&gate).task()).store(link.clone()).task_patience(MOMENT),
-    );
-    let (mut connection, message) = (server.connect(), call("work", json!({})));
-    connection.send(post_with(&[], &message)).response();
-    drop(connection);
+fn cancelling_the_call_that_waits_cancels_the_task() {
+    for is_in_session in [true, false] {
+        let stages = Counter::default();
+        let (counted, seen) = (stages.clone(), stages.clone());
+        let endless = Tool::new("endless", "Goes on", move |(), ctx| {
+            counted.next();
+            eventually(|| ctx.is_cancelled());
+            Ok(json!(counted.next()))
+        });
+        let server = builder().register(endless.task()).task_patience(PATIENCE).build().unwrap();
+        let (session, message) =
+            (server.session(None, |_| {}), call("endless", json!({})).to_string());
+        if is_in_session {
+            session
+                .receive(request("initialize", json!({})).to_string().as_bytes())
+                .reply_to(|_| {});
+            thread::scope(|scope| {
+                scope.spawn(|| session.receive(message.as_bytes()).reply_to(|_| {}));
+                eventually(|| stages.get() == 1);
+                let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
+                session.receive(cancel.to_string().as_bytes()).reply_to(|_| {});
+            });
+        } else {
+            server
+                .receive(message.as_bytes())
+                .cancelled_when(move || seen.get() > 0)
+                .reply_to(|_| {});
+        }
+        eventually(|| stages.get() == 2);
+    }
+}
+
+#[test]
+fn with_a_key_it_gives_the_real_outcome_after_its_time_limit() {
+    let gate = Gate::default();
+    let tool = work(&gate).task().retry_safe().timeout(MOMENT * 4);
+    let client = client(builder().register(tool).task_patience(PATIENCE));
+    let error = client.call::<u32>("work", keyed("k")).unwrap_err();
+    assert_eq!((error.code(), error.is_retryable()), (ErrorCode::Timeout, true));
     gate.open();
-    eventually(|| link.contents()[0].1.contains("ended"));
-    assert!((500..=600).contains(&link.contents()[0].2.as_secs()));
-    assert_eq!(server.post(&[], &message).structured()["result"], 1);
+    assert_eq!(client.call::<u32>("work", keyed("k")).unwrap(), 1);
+    assert_eq!(client.with_tasks().call::<u32>("work", keyed("k")).unwrap(), 1);
+}
+
+#[test]
+fn a_schema_that_has_the_argument_already_is_a_start_up_error() {
+    let tool = work(&open_gate()).input(zod::object().field("resume_task", zod::string()));
+    assert_says(builder().register(tool.task()).build().unwrap_err(), "rename yours");
 }
 
 #[test]

@@ -11,15 +11,19 @@ use crate::support::{Link, assert_says, builder, client};
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
 #[test]
-fn what_is_too_large_to_store_is_an_error_and_nothing_runs_twice() {
+fn what_is_too_large_to_store_goes_only_to_a_caller_who_is_waiting_and_nothing_runs_twice() {
     let runs = Counter::default();
     let sized = |name| {
         let runs = runs.clone();
-        Tool::new(name, "", move |(), _| Ok("x".repeat(runs.next() + (4 << 20))))
+        Tool::new(name, "", move |(), _| Ok("x".repeat(runs.next() + (5 << 20))))
     };
     let tools = builder().register(sized("write").retry_safe()).register(sized("job").task());
-    let client = client(tools.max_body_bytes(8 << 20)).with_tasks();
-    for (tool, count) in [("write", 1), ("write", 1), ("job", 2)] {
+    let waiting = client(tools.max_body_bytes(8 << 20));
+    for (tool, run) in [("write", 1), ("job", 2)] {
+        assert_eq!(waiting.call::<String>(tool, keyed("k")).unwrap().len(), run + (5 << 20));
+    }
+    let client = waiting.with_tasks();
+    for (tool, count) in [("write", 2), ("job", 3)] {
         assert_says(
             client.call::<String>(tool, keyed("k")).unwrap_err(),
             "has run, but its result is lost: it is too large",
@@ -28,7 +32,7 @@ fn what_is_too_large_to_store_is_an_error_and_nothing_runs_twice() {
     }
     let long = json!({"text": "x".repeat(5 << 20)});
     assert_says(client.call::<String>("job", long).unwrap_err(), "too large to store");
-    assert_eq!(runs.get(), 2);
+    assert_eq!(runs.get(), 3);
 }
 
 #[test]
@@ -59,7 +63,7 @@ fn a_record_of_a_later_format_is_left_alone_and_one_that_has_expired_is_unknown(
     let (key, value, left) = link.contents().remove(0);
     assert!(key.starts_with("litemcp:test:call:") && left > DAY / 24 * 23 && left <= DAY);
 
-    link.swap(&key, Some(value.as_bytes()), Some(b"v2.?"), DAY).unwrap();
+    link.swap(&key, Some(value.as_bytes()), Some(b"v9.?"), DAY).unwrap();
     for result in [
         client.request("tools/call", call),
         get(&client, &id),
@@ -67,12 +71,12 @@ fn a_record_of_a_later_format_is_left_alone_and_one_that_has_expired_is_unknown(
     ] {
         assert_says(result.unwrap_err(), "a later release");
     }
-    assert!(link.swap(&key, Some(b"v2.?"), None, DAY).unwrap());
+    assert!(link.swap(&key, Some(b"v9.?"), None, DAY).unwrap());
     assert_says(get(&client, &id).unwrap_err(), "may have expired");
     assert_eq!(gate.arrivals(), 1);
 }
 
-fn sampled(link: &Link, steps: &Counter) -> litemcp::testing::Client {
+fn sampled(store: impl Store, steps: &Counter) -> litemcp::testing::Client {
     let counted = steps.clone();
     let order = Tool::new("order", "", move |(), _| {
         Ok(WithContent::new(json!({"n": counted.next()}), ["placed".into()]))
@@ -87,19 +91,56 @@ fn sampled(link: &Link, steps: &Counter) -> litemcp::testing::Client {
             ctx.elicit::<Confirm>("sure", "Sure?")?.accepted().map(|answer| answer.yes)
         ]))
     });
-    let tools =
-        builder().register(order.retry_safe()).register(refuse.retry_safe()).register(job.task());
-    client(tools.store(link.clone())).with_caller(Caller::new("a")).with_tasks()
+    let export = Tool::new("export", "", |(), _| Ok("exported anew"));
+    let tools = [order.retry_safe(), refuse.retry_safe(), job.task(), export.task()];
+    client(tools.into_iter().fold(builder(), ServerBuilder::register).store(store))
+        .with_caller(Caller::new("a"))
 }
 
 #[test]
-fn the_records_of_version_1_still_open() {
-    let (link, steps) = (Link::new(), Counter::default());
-    let (id, records) = include_str!("records_v1.txt").split_once('\n').unwrap();
-    for (key, value) in records.lines().filter_map(|line| line.split_once(' ')) {
-        link.swap(key, None, Some(value.as_bytes()), DAY).unwrap();
+fn the_records_of_each_version_still_open() {
+    let caller = || Caller::new("a");
+    for (sample, caller) in [
+        (include_str!("records_v1.txt"), caller()),
+        (include_str!("records_v2.txt"), caller().with_tenant("acme")),
+    ] {
+        let (link, steps) = (Link::new(), Counter::default());
+        let (id, records) = sample.split_once('\n').unwrap();
+        for (key, value) in records.lines().filter_map(|line| line.split_once(' ')) {
+            link.swap(key, None, Some(value.as_bytes()), DAY).unwrap();
+        }
+        assert_whole(&sampled(link, &steps).with_caller(caller), id, &steps);
     }
-    let (client, id) = (sampled(&link, &steps), json!(id));
+}
+
+#[cfg(feature = "sqlite")]
+#[test]
+fn a_file_that_a_release_has_written_opens_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, steps) = (folder.path().join("calls.db"), Counter::default());
+    std::fs::write(&file, include_bytes!("release-6578282.sqlite")).unwrap();
+    // As if it had been written a moment ago.
+    let rejuvenate = "UPDATE litemcp_values SET expiry = unixepoch() * 1000 + (substr(CAST(value AS TEXT), 4) ->> 'lifetimeMs')";
+    assert_eq!(rusqlite::Connection::open(&file).unwrap().execute(rejuvenate, []), Ok(5));
+
+    let client = sampled(litemcp::store::Sqlite::open(&file).unwrap(), &steps);
+    assert_whole(
+        &client,
+        "2768a486bfe04fbd44cf5ed863e112662f21bd9193ce1b0b10f38a812e8eef75",
+        &steps,
+    );
+    let ended = get(
+        &client.with_tasks(),
+        &json!("aa2982b350bd075f506c40234b890c55b84b71a1a6a45d0ca6a723e19469254f"),
+    );
+    assert_eq!(ended.unwrap()["result"]["content"][0]["text"], "exported");
+    // A client without the extension had yet to collect this one.
+    let again = super::resuming(&client.call::<String>("export", ()).unwrap_err());
+    assert_eq!(client.call::<String>("export", again).unwrap(), "exported");
+}
+
+fn assert_whole(client: &litemcp::testing::Client, waiting_task: &str, steps: &Counter) {
+    let (client, id) = (client.with_tasks(), json!(waiting_task));
     assert_eq!(client.call::<Value>("order", keyed("k")).unwrap(), json!({"n": 1}));
     assert_eq!(client.call_for_content("order", keyed("k")).unwrap()[1].as_text(), Some("placed"));
     assert_eq!(
@@ -119,7 +160,7 @@ fn the_records_of_version_1_still_open() {
 #[test]
 fn arguments_that_were_stored_are_held_to_the_input_schema_of_today() {
     let link = Link::new();
-    let old = sampled(&link, &Counter::default());
+    let old = sampled(link.clone(), &Counter::default()).with_tasks();
     let id = start(&old, "job");
     await_status(&old, &id, "input_required");
     let stricter = Tool::new("job", "", |(), _| Ok("ran"))

@@ -6,12 +6,13 @@ use litemcp::elicitation::Answer;
 use litemcp::prelude::*;
 use litemcp::schemars::from_json_schema;
 use litemcp::server::Definition;
+use litemcp::store::Memory;
 use serde::Deserialize;
 
 use super::{Confirm, Counter, MOMENT, insist, keyed, open_gate, work};
 use crate::support::{
-    Events, Gate, PATIENCE, Running, assert_says, builder, call, client, issues, post_with,
-    published,
+    Events, Gate, PATIENCE, Running, assert_says, builder, call, client, eventually, issues,
+    post_with, published,
 };
 
 #[test]
@@ -19,7 +20,7 @@ fn a_key_gives_its_caller_the_recorded_result_and_no_one_else() {
     let seen = Counter::default();
     let counted = builder().register(work(&open_gate()).retry_safe()).around({
         let seen = seen.clone();
-        move |call, next| next.run(call).inspect(|_| _ = seen.next())
+        move |call, next| next.run(call).inspect(|_| _ = (!call.is_replay()).then(|| seen.next()))
     });
     let nobody = client(counted);
     let (a, b) = (nobody.with_caller(Caller::new("a")), nobody.with_caller(Caller::new("b")));
@@ -70,7 +71,7 @@ fn after_a_timeout_the_key_gives_the_real_outcome() {
     }
     gate.open();
     assert_eq!(insist::<u32>(&client, "work", &keyed("k")).unwrap(), 1);
-    crate::support::eventually(|| events.take().contains(&"tasks/run work Ok".to_owned()));
+    eventually(|| events.take().contains(&"tasks/run work Ok".to_owned()));
 }
 
 #[test]
@@ -85,8 +86,10 @@ fn a_client_that_leaves_does_not_cancel_it() {
             Ok(json!([runs.next(), looks.by_ref().take(4).any(|is_cancelled| is_cancelled)]))
         }
     });
-    let (server, message) =
-        (Running::new(builder().register(order.retry_safe())), call("order", keyed("k")));
+    let (server, message) = (
+        Running::new(builder().register(order.retry_safe()).store(Memory::new())),
+        call("order", keyed("k")),
+    );
     let mut connection = server.connect();
     connection.send(post_with(&[], &message));
     gate.await_arrivals(1);
@@ -101,7 +104,7 @@ fn only_a_retryable_error_leads_to_a_new_run_which_skips_the_finished_steps() {
     let order = Tool::new("order", "Orders", move |(), ctx| {
         let charge = ctx.once("charge", || Ok(charges.next()))?;
         match runs.next() {
-            1 => Err::<(), _>(ToolError::upstream("try again")),
+            1 => Err::<(), _>(ToolError::rate_limited("try again")),
             run => Err(ToolError::not_found(format!("run {run}, charge {charge}"))),
         }
     });
@@ -109,6 +112,76 @@ fn only_a_retryable_error_leads_to_a_new_run_which_skips_the_finished_steps() {
     for message in ["try again", "run 2, charge 1", "run 2, charge 1"] {
         assert_eq!(client.call::<()>("order", keyed("k")).unwrap_err().message(), message);
     }
+}
+
+#[test]
+fn after_a_failed_service_the_outcome_is_unknown_unless_the_author_or_the_hint_knows_better() {
+    fn reset() -> std::io::Result<()> {
+        Err(std::io::ErrorKind::ConnectionReset.into())
+    }
+    type Fail = fn() -> ToolResult<()>;
+    let cases: [(Fail, bool); 7] = [
+        (|| Ok(reset()?), false),
+        (|| reset().or_upstream("502"), false),
+        (|| Err(ToolError::upstream("502")), false),
+        (|| Err(ToolError::timeout("slow")), false),
+        (|| Err(ToolError::rate_limited("429")), true),
+        (|| Err(ToolError::upstream("503").retryable(true)), true),
+        (|| Err(ToolError::upstream("503").retry_after_ms(1)), true),
+    ];
+    for (fail, may_run_again) in cases {
+        for (is_idempotent, is_task) in [(false, false), (false, true), (true, false)] {
+            let charges = Counter::default();
+            let counted = charges.clone();
+            let tool = Tool::new("charge", "", move |(), _| (counted.next(), fail()).1);
+            let tool = if is_task { tool.task() } else { tool }.idempotent(is_idempotent);
+            let client = client(builder().register(tool.retry_safe()));
+            let runs_again = may_run_again || is_idempotent;
+            for _ in 0..2 {
+                let error = client.call::<()>("charge", keyed("k")).unwrap_err();
+                assert_eq!(error.is_retryable(), runs_again, "{error:?}");
+                assert_eq!(
+                    error.message().matches("outcome is unknown").count(),
+                    usize::from(!runs_again)
+                );
+            }
+            assert_eq!(charges.get(), 1 + usize::from(runs_again));
+        }
+    }
+}
+
+#[test]
+fn partial_work_at_the_time_limit_is_not_recorded_as_a_success() {
+    for is_task in [false, true] {
+        let runs = Counter::default();
+        let counted = runs.clone();
+        let tool = Tool::new("import", "", move |(), ctx| {
+            counted.next();
+            eventually(|| ctx.is_cancelled());
+            Ok("5 of 10 rows")
+        });
+        let tool = if is_task { tool.task() } else { tool };
+        let client = client(builder().register(tool.retry_safe().timeout(MOMENT * 4)));
+        assert_eq!(
+            insist::<String>(&client, "import", &keyed("k")).unwrap_err().code(),
+            ErrorCode::Timeout
+        );
+        assert_eq!(runs.get(), 1);
+    }
+}
+
+#[test]
+fn serving_needs_a_store_that_was_chosen() {
+    let server = || builder().register(work(&open_gate()).retry_safe());
+    assert_says(server().bind("127.0.0.1:0").unwrap_err(), "add `.store(Sqlite::open(");
+    #[cfg(feature = "tower")]
+    assert_says(server().into_service().unwrap_err(), "tool `work`: it is retry-safe");
+    let reply = crate::support::dispatch(&server().build().unwrap(), call("work", keyed("k")));
+    assert_says(crate::support::failure(&reply), "a restart would forget its keys");
+
+    let late = Running::new(builder());
+    late.catalog.add(work(&open_gate()).retry_safe()).unwrap();
+    assert_says(late.post(&[], call("work", keyed("k"))).body, "a restart would forget its keys");
 }
 
 #[test]
@@ -158,7 +231,7 @@ struct Payment {
 /// Pays.
 #[tool(retry_safe)]
 fn pay(payment: Payment, ctx: &CallContext) -> String {
-    format!("{} {:?}", payment.cents, ctx.idempotency_key())
+    format!("{} {:?}", payment.cents, ctx.idempotency_key().map(str::len))
 }
 
 /// Refunds.
@@ -181,7 +254,7 @@ fn the_key_is_published_enforced_and_readable() {
 
     let pay =
         |key: Value| client.call::<String>("pay", json!({"cents": 5, "idempotency_key": key}));
-    assert_eq!(pay(json!("é\n:k")).unwrap(), r#"5 Some("é\n:k")"#);
+    assert_eq!(pay(json!("é\n:k")).unwrap(), "5 Some(32)");
     for wrong in [json!(""), json!("k".repeat(256)), json!(7), Value::Null] {
         assert_says(&issues(&pay(wrong).unwrap_err())[0], "/idempotency_key");
     }

@@ -3,9 +3,10 @@
 use std::time::{Duration, Instant};
 
 use litemcp::prelude::*;
+use litemcp::store::Store;
 
 use super::questions::answering;
-use crate::support::{Running, assert_says, builder, call, dispatch, eventually, latest};
+use crate::support::{Link, Running, assert_says, builder, call, dispatch, eventually, latest};
 
 const OLD: &str = "the secret that was in use before the rotation";
 const NEW: &str = "the secret that is in use after the rotation";
@@ -49,7 +50,7 @@ fn it_is_encrypted_and_no_character_of_it_can_be_altered() {
 
     let state = message["params"]["requestState"].as_str().unwrap();
     let bytes =
-        base64::prelude::BASE64_STANDARD.decode(state.strip_prefix("v2.").unwrap()).unwrap();
+        base64::prelude::BASE64_STANDARD.decode(state.strip_prefix("v3.").unwrap()).unwrap();
     assert!(!String::from_utf8_lossy(&bytes).contains("confidential"));
     for (at, original) in state.char_indices() {
         for altered in [
@@ -112,6 +113,20 @@ fn replicas_open_it_only_with_a_shared_secret_which_can_rotate() {
 }
 
 #[test]
+fn replicas_without_a_secret_agree_on_one_in_their_store_even_after_it_is_emptied() {
+    let link = Link::new();
+    let replica = || server().store(link.another()).build().unwrap();
+    let (old, other) = (replica(), replica());
+    assert_accepted(&dispatch(&other, second_round(&old)));
+    for (key, value, left) in link.contents() {
+        link.swap(&key, Some(value.as_bytes()), None, left).unwrap();
+    }
+    let new = replica();
+    assert_accepted(&dispatch(&old, second_round(&new)));
+    assert_accepted(&dispatch(&new, second_round(&old)));
+}
+
+#[test]
 fn rounds_that_renew_it_still_come_to_an_end() {
     const LIFETIME: Duration = Duration::from_millis(500);
     let server = server().request_state_lifetime(LIFETIME).build().unwrap();
@@ -132,7 +147,11 @@ fn rounds_that_renew_it_still_come_to_an_end() {
 fn each_version_of_the_format_still_opens() {
     let server = server().request_state_secrets([OLD]).build().unwrap();
     // Sealed with `OLD` and the longest lifetime.
-    for sample in [include_str!("request_state_v1.txt"), include_str!("request_state_v2.txt")] {
+    for sample in [
+        include_str!("request_state_v1.txt"),
+        include_str!("request_state_v2.txt"),
+        include_str!("request_state_v3.txt"),
+    ] {
         let sealed = json!({"result": {"requestState": sample.trim()}});
         assert_accepted(&dispatch(&server, answering(&first_round(), &sealed)));
     }
@@ -141,7 +160,11 @@ fn each_version_of_the_format_still_opens() {
 #[test]
 fn a_state_cannot_pass_as_another_version() {
     let server = server().request_state_secrets([OLD]).build().unwrap();
-    let relabelled = include_str!("request_state_v2.txt").trim().replacen("v2.", "v1.", 1);
-    let sealed = json!({"result": {"requestState": relabelled}});
-    assert_refused(&dispatch(&server, answering(&first_round(), &sealed)));
+    for (sample, other) in [
+        (include_str!("request_state_v2.txt"), "v1."),
+        (include_str!("request_state_v3.txt"), "v2."),
+    ] {
+        let sealed = json!({"result": {"requestState": format!("{other}{}", &sample.trim()[3..])}});
+        assert_refused(&dispatch(&server, answering(&first_round(), &sealed)));
+    }
 }

@@ -30,16 +30,39 @@ fn several_may_create_and_share_one_file() {
 }
 
 #[test]
-fn what_has_expired_is_removed_from_the_file() {
+fn what_has_expired_is_wiped_from_the_files_though_nothing_is_written() {
     let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("store.db");
-    let store = Sqlite::open(&file).unwrap();
-    store.swap("brief", None, Some(b""), Duration::from_millis(1)).unwrap();
-    let reader = rusqlite::Connection::open(&file).unwrap();
-    eventually(|| {
-        store.swap("other", Some(b""), None, HOUR).unwrap();
-        reader.query_row("SELECT count(*) = 0 FROM litemcp_values", [], |row| row.get(0)).unwrap()
-    });
+    let store = Sqlite::open(folder.path().join("store.db")).unwrap();
+    let is_readable = || {
+        let files = fs::read_dir(folder.path())
+            .unwrap()
+            .map(|file| fs::read(file.unwrap().path()).unwrap());
+        { files }.any(|bytes| bytes.windows(6).any(|part| part == b"secret"))
+    };
+    store.swap("brief", None, Some(b"secret"), Duration::from_millis(1)).unwrap();
+    assert!(is_readable());
+    let _server = crate::support::builder().store(store).build().unwrap();
+    eventually(|| !is_readable());
+}
+
+#[cfg(unix)]
+#[test]
+fn only_the_owner_can_read_its_files_unless_the_operator_has_chosen_otherwise() {
+    use std::os::unix::fs::PermissionsExt;
+
+    for (before, after) in [(None, 0o600), (Some(0o644), 0o600), (Some(0o660), 0o660)] {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("store.db");
+        if let Some(mode) = before {
+            fs::write(&file, "").unwrap();
+            fs::set_permissions(&file, fs::Permissions::from_mode(mode)).unwrap();
+        }
+        let _store = Sqlite::open(&file).unwrap();
+        let mode = |file: std::io::Result<fs::DirEntry>| {
+            file.unwrap().metadata().unwrap().permissions().mode() & 0o777
+        };
+        assert_eq!(fs::read_dir(folder.path()).unwrap().map(mode).collect::<Vec<_>>(), [after; 3]);
+    }
 }
 
 #[test]

@@ -14,6 +14,7 @@ pub struct Link {
     store: Arc<dyn Store>,
     written: Arc<Mutex<BTreeSet<String>>>,
     is_cut: Arc<AtomicBool>,
+    is_full: Arc<AtomicBool>,
     loses_reply: Arc<AtomicBool>,
 }
 
@@ -27,6 +28,7 @@ impl Link {
             store: Arc::new(store),
             written: Arc::default(),
             is_cut: Arc::default(),
+            is_full: Arc::default(),
             loses_reply: Arc::default(),
         }
     }
@@ -38,6 +40,12 @@ impl Link {
 
     pub fn cut(&self, is_cut: bool) {
         self.is_cut.store(is_cut, SeqCst);
+    }
+
+    /// The store then takes no new key and no longer value, by any way.
+    #[cfg(feature = "tasks")]
+    pub fn fill(&self, is_full: bool) {
+        self.is_full.store(is_full, SeqCst);
     }
 
     /// The next swap is made, and then reported to have failed.
@@ -74,6 +82,9 @@ impl Store for Link {
         lifetime: Duration,
     ) -> io::Result<bool> {
         self.pass()?;
+        if self.is_full.load(SeqCst) && new.map(<[u8]>::len) > old.map(<[u8]>::len) {
+            return Err(io::ErrorKind::StorageFull.into());
+        }
         self.written.lock().unwrap().insert(key.to_owned());
         let swapped = self.store.swap(key, old, new, lifetime);
         if self.loses_reply.swap(false, SeqCst) {

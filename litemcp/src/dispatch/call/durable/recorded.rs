@@ -1,41 +1,97 @@
 //! Puts an outcome into a record, and takes it out again.
 
 use std::error::Error;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::catalog::Entry;
 use crate::dispatch::call::outcome::Outcome;
 use crate::dispatch::call::run::check_output;
 use crate::dispatch::dispatcher::Dispatcher;
-use crate::durable::{Ending, Lease, Record, State};
+use crate::dispatch::settings::Settings;
+use crate::durable::{Ending, Record, State};
 use crate::elicitation::{Capability, Round};
 use crate::error::ToolError;
-use crate::handler::{Output, Payload};
+use crate::handler::{CallContext, Durable, Output, Payload};
 use crate::json::{Document, Serialized};
-use crate::threads::Panic;
+use crate::threads::{Panic, lock};
 
-/// Says whether the store now has it.
-pub(super) fn close(lease: &Lease, outcome: &Outcome, dispatcher: &Dispatcher) -> bool {
-    let ending = match outcome {
-        Outcome::Interrupted(late) => return close(lease, late, dispatcher),
-        Outcome::Questions(round) if round.lacking.is_empty() => {
-            let limit = dispatcher.settings.seal.lifetime_in_all();
-            return lease.close(|record| record.wait(round, limit));
+/// Records what the handler gave, so that middleware can judge it anew at each delivery. `outcome` is what the
+/// middleware has made of that. Says whether a client may be told.
+pub(super) fn close(
+    outcome: &Outcome,
+    entry: &Entry,
+    context: &CallContext,
+    dispatcher: &Dispatcher,
+) -> bool {
+    let Some(Durable { lease, result, .. }) = context.durable.get() else { return false };
+    let settings = &dispatcher.settings;
+    let outcome = if let Outcome::Interrupted(late) = outcome { late } else { outcome };
+    let of_handler = result.as_ref().and_then(|kept| lock(kept).take());
+    let (ending, error) = match (outcome, &of_handler) {
+        (Outcome::Questions(round), _) if round.lacking.is_empty() => {
+            return lease.close(|record| record.wait(round, settings.seal.lifetime_in_all()));
         }
-        Outcome::Questions(round) => Ending::Lacking(Capability::declare(&round.lacking)),
-        Outcome::Output(Output(Payload::Tool { structured, content, meta })) => Ending::Output {
-            structured: structured.as_ref().map(|value| value.text().to_owned()),
-            content: content.clone(),
-            meta: meta.clone(),
-        },
-        Outcome::Error(error) if error.source().is_some_and(<dyn Error>::is::<Panic>) => {
-            Ending::Fault(dispatcher.settings.as_shown(error).into_owned())
+        (Outcome::Questions(round), _) => {
+            (Ending::Lacking(Capability::declare(&round.lacking)), None)
         }
-        Outcome::Error(error) => Ending::Error(dispatcher.settings.as_shown(error).into_owned()),
-        Outcome::Output(_) | Outcome::Task(_) => {
-            Ending::Fault(ToolError::opaque("no tool's outcome"))
+        (Outcome::Error(last), Some(Err(own))) => (ending_of_error(own, settings), Some(last)),
+        // A success that has failed afterwards may have been rolled back.
+        (Outcome::Error(error), _) | (_, Some(Err(error))) => {
+            (ending_of_error(error, settings), Some(error))
+        }
+        (_, Some(Ok(output))) | (Outcome::Output(output), None) => (ending_of_output(output), None),
+        (Outcome::Task(_) | Outcome::Interrupted(_), None) => {
+            (Ending::Fault(ToolError::opaque("no tool's outcome")), None)
         }
     };
-    lease.close(|record| record.end(ending))
+    let is_refused = error.is_some() && !context.has_run.load(Relaxed);
+    let allows_new_run = is_refused
+        || matches!(ending, Ending::Lacking(_))
+        || error.is_some_and(|error| {
+            if entry.hints().is_idempotent() {
+                error.is_retryable()
+            } else {
+                error.allows_new_run()
+            }
+        });
+    lease.close(|record| {
+        let is_refusal = is_refused && record.carried.once.is_empty();
+        let is_spent = is_refusal || (allows_new_run && record.digest.is_some());
+        // A new run needs the steps. Middleware needs the arguments, and the answers to its own questions.
+        if is_spent || !settings.middleware.is_empty() {
+            record.carried = lock(&context.round).carried.clone();
+            record.end_keeping_the_rest(ending);
+        } else {
+            record.end(ending);
+        }
+        (record.is_spent, record.is_refusal) = (is_spent, is_refusal);
+    })
+}
+
+fn ending_of_output(Output(payload): &Output) -> Ending {
+    let Payload::Tool { structured, content, meta } = payload else {
+        return Ending::Fault(ToolError::opaque("no tool's outcome"));
+    };
+    let structured = structured.as_ref().map(|value| value.text().to_owned());
+    Ending::Output { structured, content: content.clone(), meta: meta.clone() }
+}
+
+fn ending_of_error(error: &ToolError, settings: &Settings) -> Ending {
+    let shown = settings.as_shown(error).into_owned();
+    if error.source().is_some_and(<dyn Error>::is::<Panic>) {
+        Ending::Fault(shown)
+    } else {
+        Ending::Error(shown)
+    }
+}
+
+/// Whether a call that has lost its process may be run again.
+pub(super) fn may_run_again(record: &Record, entry: &Entry) -> bool {
+    entry.hints().is_idempotent() && !record.is_committing
+}
+
+pub(super) fn cancelled() -> ToolError {
+    ToolError::conflict("this call was cancelled, and may have taken effect in part")
 }
 
 pub(super) fn outcome_of(ending: Ending, entry: &Entry) -> Outcome {
@@ -62,9 +118,7 @@ pub(super) fn outcome_of(ending: Ending, entry: &Entry) -> Outcome {
                 required.map(|all| Capability::declared_in(all.root())).unwrap_or_default();
             Outcome::Questions(Box::new(Round { lacking, ..Round::default() }))
         }
-        Ending::Cancelled => Outcome::Error(ToolError::conflict(
-            "this call was cancelled, and may have taken effect in part",
-        )),
+        Ending::Cancelled => Outcome::Error(cancelled()),
     }
 }
 

@@ -2,18 +2,17 @@
 
 use std::sync::Arc;
 
-use super::recorded;
-use super::start::Run;
-use crate::access::Caller;
-use crate::catalog::{Entry, Snapshot};
-use crate::dispatch::call::admit::apply_schema;
-use crate::dispatch::dispatcher::Dispatcher;
+use super::start::{Run, admit_stored};
+use super::{recorded, replay};
+use crate::catalog::Entry;
+use crate::dispatch::call::outcome::Outcome;
 use crate::dispatch::request::Request;
 use crate::dispatch::{access, memory};
 use crate::durable::{Ending, Found, Record, Slot, State};
+use crate::elicitation::Round;
 use crate::error::{ErrorCode, Failure, ToolError};
 use crate::handler::Kind;
-use crate::json::{Document, Json, MAX_DEPTH};
+use crate::json::Json;
 use crate::jsonrpc::RpcError;
 use crate::text::quoted;
 
@@ -22,6 +21,15 @@ pub(in crate::dispatch) struct Task {
     pub(in crate::dispatch) id: String,
     pub(super) entry: Arc<Entry>,
     pub(super) record: Record,
+    /// Says that an idempotency key has led to a task that had ended.
+    pub(super) notice: Option<String>,
+}
+
+/// A task whose questions or result its client may see.
+pub(in crate::dispatch) struct Delivery {
+    pub(super) task: Task,
+    /// For one that has completed: what the middleware has made of its result.
+    pub(super) outcome: Option<Outcome>,
 }
 
 /// A task whose record may be changed.
@@ -32,26 +40,53 @@ struct Opened {
 }
 
 impl Task {
-    pub(super) fn new(slot: &Slot, entry: Arc<Entry>, record: Record) -> Self {
-        Self { id: slot.task_id(record.secret.as_deref().unwrap_or_default()), entry, record }
+    pub(super) fn new(slot: &Slot, entry: &Arc<Entry>, record: Record) -> Self {
+        Self { id: slot.task_id(record.secret()), entry: Arc::clone(entry), record, notice: None }
     }
 
     /// If it has lost its process, this request runs it again or ends it.
     pub(in crate::dispatch) fn get(request: &Request<'_>, id: &str) -> Result<Self, Failure> {
-        Opened::recovered(request, id).map(Opened::into_task)
+        Opened::recovered(request, id).map(|task| task.into_task(id))
     }
 
-    /// For a listener, which `authorize` has let through once. It also says whether it has lapsed.
+    /// Changes nothing, and says whether it has lapsed.
     pub(in crate::dispatch) fn peek(
-        dispatcher: &Dispatcher,
-        caller: Option<&Caller>,
+        request: &Request<'_>,
         id: &str,
-    ) -> Result<Option<(Self, bool)>, ToolError> {
-        let opened = Opened::find(dispatcher, &dispatcher.catalog.snapshot(), caller, id)?;
-        let open = opened.filter(|opened| opened.entry.is_open_to(caller));
-        Ok(open
-            .map(|opened| (opened.found.has_lapsed, opened))
-            .map(|(has_lapsed, own)| (own.into_task(), has_lapsed)))
+    ) -> Result<(Self, bool), Failure> {
+        Opened::new(request, id)
+            .map(|task| (task.found.has_lapsed, task.into_task(id)))
+            .map(|(lapsed, task)| (task, lapsed))
+    }
+
+    pub(in crate::dispatch) fn deliver(self, request: &Request<'_>) -> Result<Delivery, Failure> {
+        let is_waiting = matches!(self.record.state, State::Waiting(_));
+        if !is_waiting
+            && !matches!(self.record.state, State::Ended(Ending::Output { .. } | Ending::Error(_)))
+        {
+            return Ok(Delivery { task: self, outcome: None });
+        }
+        let outcome = match replay::deliver(
+            request,
+            &self.entry,
+            self.record.clone(),
+            (None, &Round::default()),
+        )? {
+            Outcome::Questions(_) if is_waiting => None,
+            Outcome::Error(error) if is_waiting => return Err(error.into()),
+            Outcome::Output(_) if is_waiting => {
+                return Err(ToolError::forbidden("middleware withholds the task").into());
+            }
+            Outcome::Questions(_) => {
+                let why = "middleware asks a new question, which a task that has ended cannot; look at `is_replay()`";
+                return Err(ToolError::opaque(why).into());
+            }
+            Outcome::Error(error) => {
+                Some(Outcome::Error(request.dispatcher.settings.as_shown(&error).into_owned()))
+            }
+            outcome => Some(outcome),
+        };
+        Ok(Delivery { task: self, outcome })
     }
 
     /// Answers to questions that are not open are ignored. With the last one, the task goes on here.
@@ -96,33 +131,23 @@ impl Task {
 
 impl Opened {
     /// Another caller's task, and one of a tool that is hidden, are like one that does not exist.
-    fn find(
-        dispatcher: &Dispatcher,
-        catalog: &Snapshot,
-        caller: Option<&Caller>,
-        id: &str,
-    ) -> Result<Option<Self>, ToolError> {
-        let Some((slot, secret)) = Slot::of_task(&dispatcher.calls.storage, id) else {
-            return Ok(None);
-        };
-        let is_own = |found: &Found| {
-            found.record.caller.as_deref() == caller.map(Caller::id)
-                && found.record.secret.as_deref().is_some_and(|own| is_same(own, secret))
-        };
-        Ok(dispatcher.calls.find(&slot)?.filter(is_own).and_then(|found| {
-            let entry = catalog
-                .get(Kind::Tool, &found.record.tool)
-                .filter(|entry| entry.exists_for(caller))?;
-            Some(Self { slot, entry: Arc::clone(entry), found })
-        }))
-    }
-
     fn new(request: &Request<'_>, id: &str) -> Result<Self, Failure> {
-        let found = Self::find(request.dispatcher, &request.catalog, request.record.caller(), id)?;
-        let task = found.ok_or_else(|| {
+        let task = request.dispatcher.calls.find_task(id, request.record.caller())?.and_then(
+            |(slot, found)| {
+                let entry = request
+                    .catalog
+                    .get(Kind::Tool, &found.record.tool)
+                    .filter(|entry| request.exists()(entry))?;
+                // Of a retry-safe call that is no task, only the key may find the record.
+                let has_id = found.record.secret.is_some() || found.record.digest.is_none();
+                has_id.then(|| Self { slot, entry: Arc::clone(entry), found })
+            },
+        );
+        let task = task.ok_or_else(|| {
             RpcError::invalid_params(format!("unknown task {}; it may have expired", quoted(id)))
         })?;
         access::authorize(request, &task.entry, None)?;
+        task.found.record.headers.check(&request.record.sender)?;
         Ok(task)
     }
 
@@ -135,7 +160,9 @@ impl Opened {
                     let error = ToolError::timeout("the task's question was not answered in time");
                     task.end(request, Ending::Fault(error))
                 }
-                _ if task.entry.hints().is_idempotent() => task.resume(request),
+                _ if recorded::may_run_again(&task.found.record, &task.entry) => {
+                    task.resume(request)
+                }
                 _ => task.end(request, Ending::Fault(recorded::unknown(&task.entry))),
             };
             match attempt {
@@ -153,33 +180,25 @@ impl Opened {
     /// Runs it here, for this request's caller. Its arguments are held to today's schema.
     fn resume(&mut self, request: &Request<'_>) -> Result<bool, Failure> {
         let text = self.found.record.arguments.clone().unwrap_or_default();
-        let stored =
-            Document::parse(&text, MAX_DEPTH).map_err(|why| ToolError::opaque(why.to_string()))?;
-        let changed = match apply_schema(request, &self.entry, stored.root(), None) {
+        let stored = match admit_stored(request, &self.entry, &text) {
             Err(Failure::Call(error)) => return self.end(request, Ending::Error(error)),
-            changed => changed?,
+            stored => stored?,
         };
-        let arguments = changed.as_ref().map_or(stored.root(), Document::root);
         let run = Run {
             request,
             entry: &self.entry,
-            arguments,
+            arguments: stored.root(),
             slot: &self.slot,
             previous: Some(&self.found),
         };
-        Ok(run.apart(self.found.record.clone(), false)?.is_some())
+        Ok(run.spawn(self.found.record.clone(), false)?.is_some())
     }
 
     fn end(&mut self, request: &Request<'_>, ending: Ending) -> Result<bool, Failure> {
         Ok(request.dispatcher.calls.end(&self.slot, &mut self.found, ending)?)
     }
 
-    fn into_task(self) -> Task {
-        Task::new(&self.slot, self.entry, self.found.record)
+    fn into_task(self, id: &str) -> Task {
+        Task { id: id.to_owned(), entry: self.entry, record: self.found.record, notice: None }
     }
-}
-
-/// Comparing hashes takes no longer for a guess that starts rightly.
-fn is_same(secret: &str, guess: &str) -> bool {
-    crate::durable::digest(&secret) == crate::durable::digest(&guess)
 }

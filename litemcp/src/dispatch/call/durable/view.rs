@@ -1,6 +1,7 @@
 //! A task in the form of the extension.
 
-use super::{Task, recorded};
+use super::Task;
+use super::task::Delivery;
 use crate::dispatch::call::encode::write_tool_output;
 use crate::dispatch::call::outcome::Outcome;
 use crate::dispatch::reply::write_tool_error;
@@ -34,17 +35,19 @@ impl Task {
         let age = updated.saturating_sub(*created);
         out.member("taskId", &self.id)
             .member("status", status)
-            .optional("statusMessage", message.as_ref());
+            .optional("statusMessage", self.notice.as_ref().or(message.as_ref()));
         out.member("createdAt", &iso_8601(*created)).member("lastUpdatedAt", &iso_8601(*updated));
         // A task that has been long at work is asked for less often.
         out.member("ttlMs", &age.saturating_add(*lifetime_ms))
             .member("pollIntervalMs", &(age / 10).clamp(250, 5000));
     }
+}
 
-    /// With its questions, result or error.
-    pub(in crate::dispatch) fn write_in_full(self, out: &mut JsonWriter) {
-        self.write_summary(out);
-        match self.record.state {
+impl Delivery {
+    /// The task with its questions, result or error.
+    pub(in crate::dispatch) fn write(self, out: &mut JsonWriter) {
+        self.task.write_summary(out);
+        match self.task.record.state {
             State::Running(_) | State::Ended(Ending::Cancelled) => {}
             State::Waiting(open) => {
                 out.key("inputRequests").object(|requests| {
@@ -62,14 +65,23 @@ impl Task {
                     RpcError::missing_capabilities(&required).write_members(members);
                 });
             }
-            State::Ended(ending) => {
+            State::Ended(_) => {
                 out.key("result").object(|result| {
-                    match recorded::outcome_of(ending, &self.entry) {
-                        Outcome::Output(Output(Payload::Tool { structured, content, meta })) => {
-                            write_tool_output(structured.as_ref(), &content, &self.entry, result);
+                    match self.outcome {
+                        Some(Outcome::Output(Output(Payload::Tool {
+                            structured,
+                            content,
+                            meta,
+                        }))) => {
+                            write_tool_output(
+                                structured.as_ref(),
+                                &content,
+                                &self.task.entry,
+                                result,
+                            );
                             result.optional("_meta", Some(&meta).filter(|meta| !meta.is_empty()));
                         }
-                        Outcome::Error(error) => write_tool_error(&error, result),
+                        Some(Outcome::Error(error)) => write_tool_error(&error, None, result),
                         _ => {}
                     }
                     result.member("resultType", "complete");

@@ -52,7 +52,7 @@ fn is_loopback(host: &str) -> bool {
 
 /// For a request that has passed [`check`].
 pub(super) fn share(request: &RequestHead, response: &mut ResponseHead) {
-    if let Some(origin) = request.header("origin") {
+    if let Some(origin) = request.values("origin").next() {
         response.add("Access-Control-Allow-Origin", origin);
         response.add("Access-Control-Expose-Headers", "WWW-Authenticate, Retry-After");
         response.add("Vary", "Origin");

@@ -97,9 +97,6 @@ impl Endpoint {
     fn readiness(&self) -> Response {
         let verdict = if self.is_leaving.load(Relaxed) {
             Err("the server is shutting down".to_owned())
-        } else if self.dispatcher.settings.storage.as_ref().is_some_and(|storage| storage.is_down())
-        {
-            Err("the server cannot reach its store".to_owned())
         } else if self.settings.pages.checks.is_empty() {
             Ok(())
         } else {

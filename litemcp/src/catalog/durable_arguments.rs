@@ -1,19 +1,38 @@
-//! Adds `idempotency_key` to the input schema of a retry-safe tool.
+//! Adds `idempotency_key` to the input schema of a retry-safe tool, and `resume_task` to that of a task.
 
 use serde_json::{Value, json};
 
-use crate::handler::KEY_ARGUMENT;
+use crate::handler::{KEY_ARGUMENT, RESUME_ARGUMENT};
 use crate::schema::traverse;
 
 const DESCRIPTION: &str = "A new random string, such as a UUID, for each act. To retry an act whose \
     outcome you did not get, send the same key and the same arguments; it will not happen twice.";
 
-/// At the root, these would judge the key too, or would demand it at other depths.
+const RESUME_DESCRIPTION: &str =
+    "Leave this out, unless an earlier call of this tool has told you to send it.";
+
+/// At the root, these would judge the new argument too, or would demand it at other depths.
 const CLASHING: [&str; 6] =
     ["$ref", "$dynamicRef", "$recursiveRef", "propertyNames", "minProperties", "maxProperties"];
 
-/// A tool that has this argument already keeps its own rules for it, beside ours.
-pub(super) fn add_to(document: &mut Value) -> Result<(), String> {
+pub(super) fn add_both(document: &mut Value) -> Result<(), String> {
+    add_key(document).and_then(|()| add_resume(document))
+}
+
+pub(super) fn add_resume(document: &mut Value) -> Result<(), String> {
+    check_room(document, RESUME_ARGUMENT)?;
+    let property = &mut document["properties"][RESUME_ARGUMENT];
+    if !property.is_null() {
+        return Err(format!(
+            "`{RESUME_ARGUMENT}` is the server's own argument in a task; rename yours"
+        ));
+    }
+    *property =
+        json!({"anyOf": [{"type": "string"}, {"type": "null"}], "description": RESUME_DESCRIPTION});
+    Ok(())
+}
+
+fn check_room(document: &Value, name: &str) -> Result<(), String> {
     let refers_to_root = traverse::subschemas(document).iter().any(|(_, one)| one["$ref"] == "#");
     let branches = ["allOf", "anyOf", "oneOf"].iter().filter_map(|name| document[name].as_array());
     let is_closed = |branch: &Value| {
@@ -29,10 +48,15 @@ pub(super) fn add_to(document: &mut Value) -> Result<(), String> {
         && document.get("required").is_none_or(Value::is_array);
     if !is_plain {
         return Err(format!(
-            "the root has no room for `{KEY_ARGUMENT}`; make it a plain object, with the value as a property"
+            "the root has no room for `{name}`; make it a plain object, with the value as a property"
         ));
     }
+    Ok(())
+}
 
+/// A tool that has this argument already keeps its own rules for it, beside ours.
+pub(super) fn add_key(document: &mut Value) -> Result<(), String> {
+    check_room(document, KEY_ARGUMENT)?;
     let key = &mut document["properties"][KEY_ARGUMENT];
     if key.is_null() {
         *key = json!({"type": "string"});
