@@ -11,8 +11,8 @@
 
 use std::fmt;
 
-use serde::Serialize;
 use serde::de::{Deserialize, Deserializer, Visitor};
+use serde::{Serialize, Serializer};
 
 use crate::json::{Json, JsonWriter, Shape, to_text};
 
@@ -36,8 +36,7 @@ pub const MISSING_CLIENT_CAPABILITY: i32 = -32021;
 pub const UNSUPPORTED_PROTOCOL_VERSION: i32 = -32022;
 
 /// A request id or a progress token.
-#[derive(Clone, Debug, Serialize)]
-#[serde(untagged)]
+#[derive(Clone, Debug)]
 pub(crate) enum Id {
     Number(i128),
     Text(String),
@@ -58,6 +57,15 @@ impl Id {
                 Some(Self::Text(text.to_owned()))
             }
             _ => None,
+        }
+    }
+}
+
+impl Serialize for Id {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Number(number) => out.serialize_i128(*number),
+            Self::Text(text) => out.serialize_str(text),
         }
     }
 }
@@ -108,7 +116,6 @@ impl RpcError {
         Self::new(INVALID_PARAMS, message)
     }
 
-    #[cfg(feature = "elicitation")]
     pub(crate) fn missing_capabilities(required: &serde_json::Value) -> Self {
         let message =
             format!("this call needs client capabilities that were not declared: {required}");

@@ -38,11 +38,20 @@
 //! | `tracing` | one span for each message |
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
+// The core has no feature gate, so some of it is unused unless the extensions are there. CI lints it with all of them.
+#![cfg_attr(
+    not(all(
+        feature = "tasks",
+        feature = "tokio",
+        feature = "tower",
+        feature = "tracing",
+        feature = "sqlite"
+    )),
+    allow(dead_code, unused_imports)
+)]
 #![deny(clippy::print_stderr, clippy::print_stdout)]
 #![cfg_attr(not(test), deny(clippy::expect_used, clippy::panic, clippy::unwrap_used))]
 
-#[cfg(feature = "elicitation")]
-pub mod elicitation;
 pub mod error;
 pub mod jsonrpc;
 pub mod prelude;
@@ -50,7 +59,6 @@ pub mod protocol;
 #[cfg(feature = "schemars")]
 pub mod schemars;
 pub mod server;
-pub mod store;
 pub mod testing;
 pub mod zod;
 
@@ -72,21 +80,24 @@ pub mod __bounds {
 mod access;
 mod catalog;
 mod dispatch;
-#[cfg(feature = "tasks")]
-mod durable;
+mod extensions;
 mod handler;
 mod json;
 mod schema;
 mod text;
 mod threads;
 mod transport;
+mod uri;
 
 #[cfg(feature = "macros")]
 pub use litemcp_derive::{handlers, prompt, resource, tool};
 
-#[cfg(feature = "oauth")]
-pub use crate::access::oauth;
 pub use crate::error::{ErrorCode, ToolError};
+#[cfg(feature = "elicitation")]
+pub use crate::extensions::elicitation;
+#[cfg(feature = "oauth")]
+pub use crate::extensions::oauth;
+pub use crate::extensions::store;
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub use crate::http::framing::replay;

@@ -188,11 +188,11 @@ impl Expansion<'_> {
     }
 
     fn checkers(&self) -> TokenStream {
-        let Self { kind, library, private, .. } = self;
+        let Self { kind, private, .. } = self;
         let (of, bound) = match kind {
-            Kind::Tool => (quote!(Tool), quote!(ToolReturn)),
-            Kind::Resource => (quote!(Resource), quote!(ResourceReturn)),
-            Kind::Prompt => (quote!(Prompt), quote!(PromptReturn)),
+            Kind::Tool => (quote!(OfTool), quote!(ToolReturn)),
+            Kind::Resource => (quote!(OfResource), quote!(ResourceReturn)),
+            Kind::Prompt => (quote!(OfPrompt), quote!(PromptReturn)),
         };
         let (result, found) = (self.checker("result"), local("found"));
         let arguments = self.argument_checker();
@@ -201,7 +201,7 @@ impl Expansion<'_> {
             fn #result<R, T: #private::#bound<How>, E: #private::HandlerError, How>(
                 #found: (#private::Split<R, T, E>, How),
             ) -> #private::Conversion<R, T, E> {
-                #private::Conversion::new::<#library::server::#of, How>(&#found.0)
+                #private::Conversion::new::<#private::#of, How>(&#found.0)
             }
         }
     }

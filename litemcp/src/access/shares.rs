@@ -48,7 +48,6 @@ impl<const WEIGHT: usize> Shares<WEIGHT> {
         }
     }
 
-    #[cfg(feature = "tasks")]
     pub(crate) fn is_empty(&self) -> bool {
         self.in_all == 0
     }

@@ -6,16 +6,15 @@ use std::time::Duration;
 use super::environment::{Environment, Visibility};
 use super::input::Input;
 use super::listing;
-use super::template::UriTemplate;
-use super::uri::{Key, Uri};
 use crate::access::{Caller, Item};
 use crate::error::ToolError;
 use crate::handler::{Definition, Kind};
 use crate::json::pointer_to;
-use crate::protocol::{CacheScope, Hints, View, tool_name};
+use crate::protocol::{CacheScope, Hints, tool_name};
 use crate::schema::{OutputSchema, Style};
+use crate::uri::UriTemplate;
+use crate::uri::{Key, Uri};
 
-#[derive(Debug)]
 pub(crate) struct Entry {
     pub(crate) definition: Definition,
     pub(crate) input: Input,
@@ -33,7 +32,7 @@ pub(crate) struct Entry {
 }
 
 /// What the calls of one entry take at this moment.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Load {
     pub(crate) calls: AtomicUsize,
     /// Those of them that have outlived their deadline.
@@ -45,18 +44,13 @@ pub(crate) struct Load {
 impl Entry {
     /// Fails with every mistake in the definition.
     pub(super) fn new(
-        mut definition: Definition,
+        definition: Definition,
         environment: &Environment,
     ) -> Result<Self, Vec<String>> {
         if let Some(mistake) = definition.options.mistake {
             return Err(vec![mistake]);
         }
         let mut problems = check_options(&definition, environment);
-        if let Some(preview) = definition.options.ui.preview {
-            problems.extend(preview(&mut definition, &environment.context()));
-        }
-        let options = &mut *definition.options;
-        options.ui.publish(&mut options.meta);
         let options = &definition.options;
 
         let style = Style { raw: options.raw_schemas, ..Style::default() };
@@ -129,16 +123,6 @@ impl Entry {
     /// Whether the caller may be told that it is there.
     pub(crate) fn is_listed_for(&self, caller: Option<&Caller>) -> bool {
         (self.is_listed_regardless_of_scopes || self.is_open_to(caller)) && self.exists_for(caller)
-    }
-
-    pub(crate) fn is_for_views_alone(&self) -> bool {
-        self.definition.options.ui.is_for_views_alone
-    }
-
-    pub(super) fn is_view(&self) -> bool {
-        let options = &self.definition.options;
-        options.uri.starts_with("ui://")
-            && options.mime_type.as_deref().is_some_and(View::is_media_type)
     }
 
     pub(crate) fn item(&self) -> Item<'_> {
@@ -214,12 +198,6 @@ fn check_options(definition: &Definition, environment: &Environment) -> Vec<Stri
     refuse_if(
         options.timeout == Some(Duration::ZERO),
         "its timeout is zero, so every call would fail",
-    );
-
-    #[cfg(feature = "tasks")]
-    refuse_if(
-        options.durability.before_task.is_some() && !options.durability.is_task,
-        "it has `before_task`, but is no `task`",
     );
 
     let scoped = !options.scopes.is_empty();

@@ -1,7 +1,6 @@
 //! The settings of a server that bear on each of its definitions.
 
 use std::any::TypeId;
-use std::fmt;
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
@@ -9,7 +8,7 @@ use crate::access::{Caller, Item};
 use crate::handler::{CallContext, Shared};
 use crate::threads::catch;
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent")]
 pub(crate) struct Environment {
     pub(crate) state_types: Vec<TypeId>,
@@ -27,7 +26,7 @@ pub(crate) struct Environment {
 
 impl Environment {
     /// One with the server's state, but of no request.
-    pub(super) fn context(&self) -> Arc<CallContext> {
+    pub(crate) fn context(&self) -> Arc<CallContext> {
         let shared = self.shared.get().and_then(Weak::upgrade);
         Arc::new(CallContext { shared, ..CallContext::default() })
     }
@@ -47,11 +46,5 @@ impl Visibility {
     /// A hook that panics has not said yes.
     pub(super) fn shows(&self, caller: Option<&Caller>, item: &Item<'_>) -> bool {
         self.0.iter().all(|hook| catch(|| hook(caller, item)).unwrap_or(false))
-    }
-}
-
-impl fmt::Debug for Visibility {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} hooks", self.0.len())
     }
 }

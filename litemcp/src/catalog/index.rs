@@ -3,25 +3,25 @@
 use std::sync::{Arc, OnceLock};
 
 use super::entry::Entry;
-use super::sieve::Sieve;
-use super::uri::Uri;
 use crate::json::JsonWriter;
+use crate::uri::Prefilter;
+use crate::uri::Uri;
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Index {
     entries: Vec<Arc<Entry>>,
     with_scopes: usize,
-    for_views_alone: usize,
+    with_client_test: usize,
     /// These two are made when they are first needed.
     whole_list: OnceLock<String>,
-    sieve: OnceLock<Sieve>,
+    prefilter: OnceLock<Prefilter>,
 }
 
 /// A copy is made to be changed, so it leaves behind what was made from the entries.
 impl Clone for Index {
     fn clone(&self) -> Self {
-        let Self { with_scopes, for_views_alone, .. } = *self;
-        Self { entries: self.entries.clone(), with_scopes, for_views_alone, ..Self::default() }
+        let Self { with_scopes, with_client_test, .. } = *self;
+        Self { entries: self.entries.clone(), with_scopes, with_client_test, ..Self::default() }
     }
 }
 
@@ -56,7 +56,7 @@ impl Index {
 
     /// Whether a part of it is not listed to some clients, even without `visible`.
     pub(crate) fn can_differ(&self) -> bool {
-        self.has_scopes() || self.for_views_alone > 0
+        self.has_scopes() || self.with_client_test > 0
     }
 
     /// The JSON array of all listings.
@@ -75,32 +75,32 @@ impl Index {
     /// The places in [`Self::entries`] of the templates that may match `uri`.
     pub(super) fn candidates(&self, uri: &Uri) -> Vec<usize> {
         let make = || {
-            let mut sieve = Sieve::default();
+            let mut prefilter = Prefilter::new();
             for (place, entry) in self.entries.iter().enumerate() {
-                for skeleton in entry.template().iter().flat_map(|template| &template.skeletons) {
-                    sieve.insert(skeleton, place);
+                for literals in entry.template().iter().flat_map(|template| &template.literals) {
+                    prefilter.insert(literals, place);
                 }
             }
-            sieve
+            prefilter
         };
-        self.sieve.get_or_init(make).candidates(uri)
+        self.prefilter.get_or_init(make).candidates(uri)
     }
 
     /// The key must be new.
     pub(super) fn insert(&mut self, entry: Arc<Entry>) {
         let (Ok(place) | Err(place)) = self.search(entry.definition.key());
         self.with_scopes += usize::from(!entry.is_open_to(None));
-        self.for_views_alone += usize::from(entry.is_for_views_alone());
+        self.with_client_test += usize::from(entry.definition.options.client_test.is_some());
         self.entries.insert(place, entry);
-        (self.whole_list, self.sieve) = Default::default();
+        (self.whole_list, self.prefilter) = Default::default();
     }
 
     pub(super) fn remove(&mut self, entry: &Entry) {
         if let Ok(place) = self.search(entry.definition.key()) {
             self.with_scopes -= usize::from(!entry.is_open_to(None));
-            self.for_views_alone -= usize::from(entry.is_for_views_alone());
+            self.with_client_test -= usize::from(entry.definition.options.client_test.is_some());
             self.entries.remove(place);
-            (self.whole_list, self.sieve) = Default::default();
+            (self.whole_list, self.prefilter) = Default::default();
         }
     }
 }

@@ -1,24 +1,20 @@
 //! Works out a definition's input schema, and checks it against how the arguments will arrive.
 
 use super::environment::Environment;
-use super::template::UriTemplate;
 use crate::handler::{Definition, Kind};
 use crate::schema::{Argument, InputSchema, Repair, Style, Types};
+use crate::uri::UriTemplate;
 
-#[derive(Debug)]
 pub(crate) struct Input {
     pub(crate) schema: InputSchema,
     pub(crate) repair: Repair,
     /// The parameter that takes the whole arguments object, if one does.
     pub(crate) whole: Option<&'static str>,
-    /// Whether the schema has an idempotency key that the handler does not know as an argument.
-    #[cfg(feature = "tasks")]
-    pub(crate) hides_key: bool,
 }
 
 impl Input {
     /// Also gives the document to publish.
-    pub(super) fn new(
+    pub(crate) fn new(
         definition: &Definition,
         environment: &Environment,
     ) -> Result<(Self, String), Vec<String>> {
@@ -33,47 +29,14 @@ impl Input {
             closed: !options.allow_unknown_arguments && !environment.allows_unknown_arguments,
             plain_options: repair != Repair::Never,
             tolerates_null: repair == Repair::Lenient,
+            amend: options.amend_input,
             ..Style::default()
         };
         let (schema, document) = match &options.input {
             Some(schema) => schema.as_input(style, signature.parameters)?,
             None => (InputSchema::default(), InputSchema::ANY_OBJECT.to_owned()),
         };
-        #[cfg(feature = "tasks")]
-        if options.durability.is_retry_safe || options.durability.can_be_resumed() {
-            use super::durable_arguments::{add_both, add_key, add_resume};
-
-            let amend =
-                match (options.durability.is_retry_safe, options.durability.can_be_resumed()) {
-                    (true, true) => add_both,
-                    (true, false) => add_key,
-                    (false, _) => add_resume,
-                };
-            let reads_key = schema.argument(crate::handler::KEY_ARGUMENT).is_some();
-            let any_object = || crate::zod::object().into();
-            let own = options.input.clone().unwrap_or_else(any_object);
-            let style = Style { amend: Some(amend), ..style };
-            let (schema, document) = own.as_input(style, signature.parameters)?;
-            return Ok((
-                Self {
-                    schema,
-                    repair,
-                    whole: signature.whole,
-                    hides_key: options.durability.is_retry_safe && !reads_key,
-                },
-                document,
-            ));
-        }
-        Ok((
-            Self {
-                schema,
-                repair,
-                whole: signature.whole,
-                #[cfg(feature = "tasks")]
-                hides_key: false,
-            },
-            document,
-        ))
+        Ok((Self { schema, repair, whole: signature.whole }, document))
     }
 
     /// Prompt arguments and URI variables are single strings.

@@ -7,12 +7,11 @@ use std::thread::{self, Thread};
 
 use super::entry::Entry;
 use super::snapshot::Snapshot;
-use super::uri::Uri;
 use crate::access::{Caller, Shares, Shortage};
 use crate::error::ToolError;
 use crate::handler::Kind;
-use crate::text::sort_by;
 use crate::threads::lock;
+use crate::uri::Uri;
 
 /// The memory that the listeners' URIs may take together.
 const MAX_URI_BYTES: usize = 64 << 20;
@@ -24,7 +23,7 @@ fn key_of(uri: &str) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(Uri::parse(uri).key())
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(crate) enum Change {
     List(Kind),
     /// The URI as the listener wrote it.
@@ -32,14 +31,11 @@ pub(crate) enum Change {
 }
 
 /// What one client wants to hear of.
-#[derive(Debug)]
 pub(crate) struct Interest {
     lists: Vec<Kind>,
-    /// Sorted by their keys.
     uris: Option<Vec<Watched>>,
 }
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Watched {
     key: u64,
     /// As it was written.
@@ -55,10 +51,7 @@ impl Watched {
 }
 
 impl Interest {
-    pub(crate) fn new(lists: Vec<Kind>, mut uris: Option<Vec<Watched>>) -> Self {
-        if let Some(uris) = &mut uris {
-            sort_by(uris, Ord::cmp);
-        }
+    pub(crate) fn new(lists: Vec<Kind>, uris: Option<Vec<Watched>>) -> Self {
         Self { lists, uris }
     }
 
@@ -78,13 +71,10 @@ impl Interest {
     }
 
     fn watching(&self, key: u64) -> impl Iterator<Item = &Watched> {
-        let uris = self.uris.as_deref().unwrap_or_default();
-        let rest = &uris[uris.partition_point(|one| one.key < key)..];
-        rest.iter().take_while(move |one| one.key == key)
+        self.uris.iter().flatten().filter(move |one| one.key == key)
     }
 }
 
-#[derive(Debug)]
 struct Listener {
     /// A session can change it.
     interest: Mutex<Arc<Interest>>,
@@ -113,7 +103,7 @@ impl Listener {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 struct Queue {
     /// A change that is already waiting is not added again, so the interest bounds the length.
     changes: VecDeque<Change>,
@@ -128,10 +118,10 @@ impl Queue {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Listeners(Arc<Mutex<All>>);
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 struct All {
     open: HashMap<u64, Arc<Listener>>,
     last_number: u64,
@@ -187,7 +177,7 @@ impl Listeners {
         });
     }
 
-    pub(super) fn resource_list_changed(&self) {
+    pub(crate) fn resource_list_changed(&self) {
         self.publish(|listener| {
             let is_wanted = listener.interest().lists.contains(&Kind::Resource);
             Vec::from_iter(is_wanted.then_some(Change::List(Kind::Resource)))
@@ -206,7 +196,7 @@ impl Listeners {
     }
 
     /// For when the news of some has been lost.
-    pub(super) fn any_resource_may_have_changed(&self, catalog: &Snapshot) {
+    pub(crate) fn any_resource_may_have_changed(&self, catalog: &Snapshot) {
         self.publish(|listener| {
             let news =
                 |one: &Watched| listener.news_of(one, catalog.resolve(&one.uri, &|_| true)?.0);
@@ -254,7 +244,6 @@ impl Subscription {
         self.listener.interest()
     }
 
-    #[cfg(feature = "elicitation")]
     pub(crate) fn control(&self) -> Control {
         Control { all: Arc::clone(&self.all), number: self.number }
     }
@@ -286,13 +275,11 @@ impl Drop for Subscription {
 }
 
 /// Changes a subscription from outside. Once that is over, it does nothing.
-#[cfg(feature = "elicitation")]
 pub(crate) struct Control {
     all: Arc<Mutex<All>>,
     number: u64,
 }
 
-#[cfg(feature = "elicitation")]
 impl Control {
     pub(crate) fn end(&self) {
         lock(&self.all).open.get(&self.number).inspect(|listener| listener.end());

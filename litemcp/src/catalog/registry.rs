@@ -1,5 +1,6 @@
 //! The handle that adds and removes entries, and announces each change.
 
+use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -8,13 +9,11 @@ use super::entry::Entry;
 use super::environment::Environment;
 use super::input::Input;
 use super::listeners::Listeners;
-use super::relay::Relay;
-use super::snapshot::{History, Snapshot};
+use super::rules::Rules;
+use super::snapshot::Snapshot;
 use crate::access::Caller;
 use crate::error::BuildError;
 use crate::handler::{Definition, Shared};
-use crate::store::Storage;
-use crate::text::{sort_by, suggestion};
 use crate::threads::lock;
 
 /// Changes what a running server offers, and tells the clients that listen.
@@ -34,15 +33,24 @@ use crate::threads::lock;
 /// assert!(catalog.remove_tool("ping"));
 /// # Ok::<(), litemcp::error::BuildError>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Catalog(Arc<Registry>);
 
 // A change is made whole or not at all, and the hooks that it holds are run safe from their panics.
 impl UnwindSafe for Catalog {}
 impl RefUnwindSafe for Catalog {}
 
-#[derive(Debug)]
+impl fmt::Debug for Catalog {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Catalog").finish_non_exhaustive()
+    }
+}
+
+/// Tells other processes of a change. It gets a resource's URI, or `None` for the list of resources.
+type Relay = Box<dyn Fn(Option<&str>) + Send + Sync>;
+
 struct Registry {
+    rules: &'static [&'static dyn Rules],
     environment: Environment,
     /// Held only to copy or to replace the pointer.
     current: Mutex<Arc<Snapshot>>,
@@ -53,8 +61,9 @@ struct Registry {
 }
 
 impl Catalog {
-    pub(crate) fn new(environment: Environment) -> Self {
+    pub(crate) fn new(environment: Environment, rules: &'static [&'static dyn Rules]) -> Self {
         Self(Arc::new(Registry {
+            rules,
             environment,
             current: Mutex::default(),
             changing: Mutex::default(),
@@ -67,17 +76,12 @@ impl Catalog {
     pub(crate) fn fill(&self, definitions: Vec<Definition>, shared: &Arc<Shared>) -> Vec<String> {
         let environment = &self.0.environment;
         environment.shared.get_or_init(|| Arc::downgrade(shared));
-        // In the order of their keys, each entry goes to the end of its list, and moves no other.
-        let mut definitions: Vec<_> = definitions.into_iter().enumerate().collect();
-        sort_by(&mut definitions, |(_, one), (_, other)| one.key().cmp(other.key()));
-
         let (mut snapshot, mut problems) = (Snapshot::default(), Vec::new());
-        if environment.visibility.may_hide() {
-            snapshot.history = History::ALL_KINDS;
-        }
+        // What a server announces must not depend on what it hides.
+        snapshot.history.kinds = [self.may_hide(); 3];
         // A definition that was refused still claims its name, so that a duplicate shows now.
         let mut refused: Vec<Source> = Vec::new();
-        for (number, definition) in definitions {
+        for definition in definitions {
             let source = Source::of(&definition);
             let first = snapshot
                 .get(definition.kind, definition.key())
@@ -85,23 +89,21 @@ impl Catalog {
             let first = first.or_else(|| {
                 Some(refused.iter().find(|other| other.clashes_with(&source))?.place.clone())
             });
-            let mut own: Vec<_> = first.iter().map(|first| source.already_defined(first)).collect();
-            match Entry::new(definition, environment) {
+            problems.extend(first.as_ref().map(|first| source.already_defined(first)));
+            match self.check(definition) {
                 Ok(entry) if first.is_none() => {
-                    own.extend(insert(&mut snapshot, &Arc::new(entry)).err());
+                    problems.extend(insert(&mut snapshot, &entry).err());
                 }
                 Ok(_) => {}
                 Err(found) => {
-                    own.extend(found.iter().map(|problem| source.sentence(problem)));
+                    problems.extend(found);
                     refused.push(source);
                 }
             }
-            problems.extend(own.into_iter().map(|problem| (number, problem)));
         }
-        sort_by(&mut problems, |(one, _), (other, _)| one.cmp(other));
-        let lacking = lacking_views(&snapshot, &refused);
+        problems.extend(self.broken_links(&snapshot, &refused));
         *lock(&self.0.current) = Arc::new(snapshot);
-        problems.into_iter().map(|(_, problem)| problem).chain(lacking).collect()
+        problems
     }
 
     /// Adds a tool, resource or prompt, after the same checks as at start-up.
@@ -137,7 +139,7 @@ impl Catalog {
 
     /// Counts the entries that came or went.
     fn commit(&self, Changes(edits): Changes) -> Result<usize, BuildError> {
-        // Checking a view runs its function, which may use the catalog itself. So it comes before the lock.
+        // Checking a definition may run its function, which may use the catalog itself. So it comes before the lock.
         let mut problems = Vec::new();
         let check = |edit: Edit| match edit {
             Edit::Remove(kind, key) => Some(Edit::Remove(kind, key)),
@@ -166,7 +168,7 @@ impl Catalog {
             touched.extend(old.into_iter().chain(new));
         }
         if problems.is_empty() {
-            problems = lacking_views(&next, &[]);
+            problems = self.broken_links(&next, &[]);
         }
         if problems.is_empty() {
             *lock(&self.0.current) = Arc::new(next);
@@ -180,19 +182,40 @@ impl Catalog {
         Ok(touched.len())
     }
 
-    fn check(&self, definition: Definition) -> Result<Arc<Entry>, Vec<String>> {
-        let source = Source::of(&definition);
-        let entry = Entry::new(definition, &self.0.environment).map(Arc::new);
-        entry.map_err(|found| found.iter().map(|problem| source.sentence(problem)).collect())
+    fn check(&self, mut definition: Definition) -> Result<Arc<Entry>, Vec<String>> {
+        let (source, mut problems) = (Source::of(&definition), Vec::new());
+        for rules in self.0.rules.iter().filter(|_| source.label.is_some()) {
+            problems.extend(rules.prepare(&mut definition, &self.0.environment));
+        }
+        match Entry::new(definition, &self.0.environment) {
+            Ok(entry) if problems.is_empty() => Ok(Arc::new(entry)),
+            entry => {
+                problems.extend(entry.err().unwrap_or_default());
+                Err(problems.iter().map(|problem| source.sentence(problem)).collect())
+            }
+        }
+    }
+
+    /// A link to a resource that was refused is no further mistake.
+    fn broken_links(&self, snapshot: &Snapshot, refused: &[Source]) -> Vec<String> {
+        let mut problems = Vec::new();
+        for rules in self.0.rules {
+            for (entry, uri, problem) in rules.broken_links(snapshot) {
+                if !refused.iter().any(|one| one.label == Some(format!("resource `{uri}`"))) {
+                    problems.push(Source::of(&entry.definition).sentence(&problem));
+                }
+            }
+        }
+        problems
     }
 
     /// Tells the clients that subscribed to `uri` to read it again.
     pub fn resource_changed(&self, uri: &str) {
         self.announce_here(uri);
-        self.0.relay.get().inspect(|relay| relay.resource_changed(uri));
+        self.0.relay.get().inspect(|relay| relay(Some(uri)));
     }
 
-    pub(super) fn announce_here(&self, uri: &str) {
+    pub(crate) fn announce_here(&self, uri: &str) {
         if let Some((entry, _)) = self.snapshot().resolve(uri, &|_| true) {
             self.0.listeners.resource_changed(uri, entry);
         }
@@ -201,13 +224,17 @@ impl Catalog {
     /// Tells clients that a template's [`list`](crate::server::Resource::list) has changed.
     pub fn resource_list_changed(&self) {
         self.0.listeners.resource_list_changed();
-        self.0.relay.get().inspect(|relay| relay.resource_list_changed());
+        self.0.relay.get().inspect(|relay| relay(None));
     }
 
-    /// Exchanges the news of changed resources with the replicas from now on.
-    pub(crate) fn share(&self, storage: &Arc<Storage>) {
+    pub(crate) fn set_relay(&self, relay: Relay) {
+        self.0.relay.get_or_init(|| relay);
+    }
+
+    /// Gives the catalog for as long as it lives, without keeping it alive.
+    pub(crate) fn downgrade(&self) -> impl Fn() -> Option<Self> + Send + Sync + use<> {
         let registry = Arc::downgrade(&self.0);
-        self.0.relay.get_or_init(|| Relay::new(storage, move || registry.upgrade().map(Self)));
+        move || registry.upgrade().map(Self)
     }
 
     /// The schema that an entry's arguments are held to.
@@ -241,19 +268,6 @@ fn insert(snapshot: &mut Snapshot, entry: &Arc<Entry>) -> Result<(), String> {
     }
     snapshot.insert(entry);
     Ok(())
-}
-
-/// A view that was `refused` has a sentence of its own.
-fn lacking_views(snapshot: &Snapshot, refused: &[Source]) -> Vec<String> {
-    let is_refused = |uri| refused.iter().any(|one| one.label == Some(format!("resource `{uri}`")));
-    let lacking = snapshot.tools_without_their_view().filter(|&(_, uri)| !is_refused(uri));
-    let sentences = lacking.map(|(tool, uri)| {
-        let views = snapshot.resources.entries().iter().filter(|entry| entry.is_view());
-        let hint = suggestion(uri, views.map(|view| view.definition.key()));
-        Source::of(&tool.definition)
-            .sentence(&format!("its `ui` is `{uri}`, where no resource returns a `View`{hint}"))
-    });
-    sentences.collect()
 }
 
 /// What a problem is said to be about.

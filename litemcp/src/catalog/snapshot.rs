@@ -1,13 +1,14 @@
 //! The entries of a server at one moment. A change makes a new snapshot, so no reader waits for it.
 
+use std::collections::BinaryHeap;
+use std::iter;
 use std::sync::Arc;
 
 use super::entry::Entry;
 use super::index::Index;
-use super::matcher::{Reading, Variables};
-use super::uri::Uri;
 use crate::handler::Kind;
-use crate::text::sort_by;
+use crate::uri::Uri;
+use crate::uri::{Reading, Variables};
 
 /// Tells the entries that a search may find.
 pub(crate) type Exists<'e> = &'e dyn Fn(&Entry) -> bool;
@@ -16,7 +17,7 @@ pub(crate) type Exists<'e> = &'e dyn Fn(&Entry) -> bool;
 const MAX_URI_BYTES: usize = 8 * 1024;
 
 /// Snapshots share the lists that a change has not touched.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Snapshot {
     pub(crate) tools: Arc<Index>,
     pub(crate) resources: Arc<Index>,
@@ -31,32 +32,16 @@ pub(crate) struct Snapshot {
 
 /// What the server has ever held. A client keeps the capabilities that it was told, so removing
 /// the last tool must give an empty list and not an unknown method.
-#[derive(Clone, Copy, Debug, Default)]
-#[cfg_attr(
-    feature = "tasks",
-    expect(clippy::struct_excessive_bools, reason = "they are independent")
-)]
+#[derive(Clone, Default)]
 pub(crate) struct History {
-    kinds: [bool; 3],
+    pub(super) kinds: [bool; 3],
     pub(crate) time_limits: bool,
     pub(crate) async_handlers: bool,
-    pub(crate) views: bool,
-    #[cfg(feature = "tasks")]
-    pub(crate) tasks: bool,
+    pub(crate) protocol_extensions: Vec<&'static str>,
 }
 
 impl History {
-    /// What a server announces must not depend on what it hides.
-    pub(super) const ALL_KINDS: Self = Self {
-        kinds: [true; 3],
-        time_limits: false,
-        async_handlers: false,
-        views: false,
-        #[cfg(feature = "tasks")]
-        tasks: true,
-    };
-
-    pub(crate) fn offers(self, kind: Kind) -> bool {
+    pub(crate) fn offers(&self, kind: Kind) -> bool {
         self.kinds[kind as usize]
     }
 }
@@ -67,11 +52,8 @@ impl Snapshot {
         self.history.kinds[definition.kind as usize] = true;
         self.history.time_limits |= entry.timeout.is_some();
         self.history.async_handlers |= definition.options.signature.is_async;
-        self.history.views |= entry.is_view();
-        #[cfg(feature = "tasks")]
-        {
-            self.history.tasks |= definition.options.durability.is_task;
-        }
+        let known = &mut self.history.protocol_extensions;
+        known.extend(definition.options.protocol_extension.filter(|name| !known.contains(name)));
         self.index_of(entry).insert(Arc::clone(entry));
         if definition.kind == Kind::Resource {
             let place = self.by_uri.partition_point(|other| other.loose_uri <= entry.loose_uri);
@@ -205,26 +187,12 @@ impl Snapshot {
             let template = self.templates.entries()[place].template()?;
             Some((template.specificity, template.starts_like(text), place))
         };
-        let mut candidates: Vec<_> =
+        let mut candidates: BinaryHeap<_> =
             forms().flat_map(|form| self.templates.candidates(form)).filter_map(rank).collect();
-        sort_by(&mut candidates, Ord::cmp);
-        candidates.dedup();
-        candidates.into_iter().rev().find_map(|(.., place)| {
+        iter::from_fn(|| candidates.pop()).find_map(|(.., place)| {
             let entry = &self.templates.entries()[place];
             let variables = forms().find_map(|form| entry.template()?.matches(form, reading))?;
             exists(entry).then_some((entry, variables))
-        })
-    }
-
-    /// Each tool whose `ui` names no view, with that URI.
-    pub(super) fn tools_without_their_view(&self) -> impl Iterator<Item = (&Entry, &str)> {
-        let named = self
-            .tools
-            .entries()
-            .iter()
-            .filter_map(|tool| Some((&**tool, tool.definition.options.ui.view.as_deref()?)));
-        named.filter(|(_, uri)| {
-            !self.resolve(uri, &|_| true).is_some_and(|(entry, _)| entry.is_view())
         })
     }
 

@@ -7,26 +7,26 @@ use crate::error::{Failure, ToolError};
 use crate::threads::catch;
 
 /// Counts one call against the sender's rate limit.
-pub(super) fn charge(request: &Request<'_>) -> Result<(), ToolError> {
+pub(crate) fn charge(request: &Request<'_>) -> Result<(), ToolError> {
     let Some(limit) = &request.dispatcher.settings.rate_limit else { return Ok(()) };
-    let record = request.record;
+    let inbound = request.inbound;
     let address =
-        || Identity::Address(record.sender.head.as_ref().and_then(|head| Some(head.peer()?.ip())));
-    limit.charge(record.caller().map_or_else(address, Identity::Caller), record.started)
+        || Identity::Address(inbound.sender.head.as_ref().and_then(|head| Some(head.peer()?.ip())));
+    limit.charge(inbound.caller().map_or_else(address, Identity::Caller), inbound.started)
 }
 
 /// `uri` is the one that the client has named, if it has named a resource.
-pub(super) fn authorize(
+pub(crate) fn authorize(
     request: &Request<'_>,
     entry: &Entry,
     uri: Option<&str>,
 ) -> Result<(), Failure> {
-    let caller = request.record.caller();
+    let caller = request.inbound.caller();
     if !entry.is_open_to(caller) {
         return Err(Failure::MissingScopes(entry.definition.options.scopes.clone()));
     }
     for authorizer in &request.dispatcher.settings.authorizers {
-        let info = CallInfo { method: &request.record.method, item: entry.item(), uri, caller };
+        let info = CallInfo { method: &request.inbound.method, item: entry.item(), uri, caller };
         catch(|| authorizer(&info))??;
     }
     Ok(())
@@ -34,7 +34,7 @@ pub(super) fn authorize(
 
 /// A template's handler cannot tell `users://admin?` from `users://admin`. So its caller must also
 /// be allowed to use each resource that `uri` is another way to write.
-pub(super) fn authorize_aliases(
+pub(crate) fn authorize_aliases(
     request: &Request<'_>,
     entry: &Entry,
     uri: &str,

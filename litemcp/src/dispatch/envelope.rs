@@ -1,23 +1,22 @@
 //! Reads the JSON-RPC envelope.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
-use super::record::Record;
+use super::inbound::Inbound;
 use crate::error::Failure;
 use crate::json::{Document, Json, ParseError, Shape};
 use crate::jsonrpc::{INVALID_REQUEST, Id, PARSE_ERROR, RpcError, object_at};
 use crate::text::{quoted, shorten};
 
 /// Of a tool, a prompt or a URI.
-pub(super) const MAX_NAME_BYTES: usize = 8 << 10;
+pub(crate) const MAX_NAME_BYTES: usize = 8 << 10;
 
-pub(super) fn parse<'m>(
+pub(crate) fn parse<'m>(
     body: &'m [u8],
     max_depth: usize,
-    record: &mut Record<'_>,
+    inbound: &mut Inbound<'_>,
 ) -> Result<Document<'m>, RpcError> {
     // Windows editors put a byte-order mark before the text.
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
@@ -26,12 +25,12 @@ pub(super) fn parse<'m>(
         Ok(Err(error)) => Ok(error),
         Err(not_text) => Err(not_text),
     };
-    record.id = id_of_unreadable(body);
+    inbound.id = id_of_unreadable(body);
     Err(match error {
         Ok(ParseError::TooDeep) => {
             invalid(format!("the JSON is nested deeper than {max_depth} levels (`max_json_depth`)"))
         }
-        Ok(ParseError::Syntax(why)) if record.id.is_some() => RpcError::invalid_params(format!(
+        Ok(ParseError::Syntax(why)) if inbound.id.is_some() => RpcError::invalid_params(format!(
             "a value cannot be read; a string must not hold half of a surrogate pair, such as a lone \\ud83d, and a number must be below 1e309: {why}"
         )),
         Ok(ParseError::Syntax(why)) => not_json(body, &why),
@@ -41,8 +40,8 @@ pub(super) fn parse<'m>(
 
 /// For a message that there is no memory to parse.
 #[cold]
-pub(super) fn unread(body: &[u8], failure: Failure, record: &mut Record<'_>) -> Failure {
-    record.id = id_of_unreadable(body);
+pub(crate) fn unread(body: &[u8], failure: Failure, inbound: &mut Inbound<'_>) -> Failure {
+    inbound.id = id_of_unreadable(body);
     failure
 }
 
@@ -50,19 +49,33 @@ pub(super) fn unread(body: &[u8], failure: Failure, record: &mut Record<'_>) -> 
 /// grammar but cannot be read, and its client can then match the error to it.
 #[cold]
 fn id_of_unreadable(body: &[u8]) -> Option<Id> {
-    #[derive(Deserialize)]
-    struct Request {
-        id: Id,
-        #[serde(rename = "method")]
-        _method: IgnoredAny,
+    struct IdOfRequest;
+
+    impl<'de> Visitor<'de> for IdOfRequest {
+        type Value = Option<Id>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a request")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Option<Id>, A::Error> {
+            let (mut ids, mut has_method) = (Vec::new(), false);
+            while let Some(key) = members.next_key::<String>()? {
+                has_method |= key == "method";
+                match &*key {
+                    "id" => ids.push(members.next_value()?),
+                    _ => _ = members.next_value::<IgnoredAny>()?,
+                }
+            }
+            Ok(ids.pop().filter(|_| has_method && ids.is_empty()))
+        }
     }
-    // Serde would also read a struct from an array.
-    let is_object = body.trim_ascii_start().starts_with(b"{");
-    is_object
-        .then(|| serde_json::from_slice::<Request>(body).ok())
-        .flatten()
-        .map(|request| request.id)
-        .filter(Id::is_within_limit)
+
+    let mut reader = serde_json::Deserializer::from_slice(body);
+    reader
+        .deserialize_map(IdOfRequest)
+        .ok()?
+        .filter(|id| id.is_within_limit() && reader.end().is_ok())
 }
 
 fn not_json(body: &[u8], why: &dyn Display) -> RpcError {
@@ -80,16 +93,16 @@ fn invalid(message: impl Into<String>) -> RpcError {
     RpcError::new(INVALID_REQUEST, message)
 }
 
-pub(super) struct Params<'m> {
-    pub(super) params: Option<Json<'m>>,
-    pub(super) meta: Option<Json<'m>>,
+pub(crate) struct Params<'m> {
+    pub(crate) params: Option<Json<'m>>,
+    pub(crate) meta: Option<Json<'m>>,
 }
 
 /// `None` for a client's response. It notes the id, method and name in `record` as soon as each is
 /// known, so that errors carry them.
-pub(super) fn read<'m>(
+pub(crate) fn read<'m>(
     root: Json<'m>,
-    record: &mut Record<'m>,
+    inbound: &mut Inbound<'m>,
 ) -> Result<Option<Params<'m>>, RpcError> {
     match root.shape() {
         Shape::Object(_) => {}
@@ -103,7 +116,7 @@ pub(super) fn read<'m>(
         return Ok(None);
     }
     if let Some(id) = root.get("id") {
-        record.id = Some(Id::read(id).ok_or_else(|| {
+        inbound.id = Some(Id::read(id).ok_or_else(|| {
             invalid(format!(
                 "`id` must be a string or an integer, of at most {} bytes",
                 Id::MAX_BYTES
@@ -115,7 +128,7 @@ pub(super) fn read<'m>(
     }
     let method =
         method.and_then(Json::as_str).ok_or_else(|| invalid("`method` must be a string"))?;
-    record.method = method.into();
+    inbound.method = method.into();
 
     let params = object_at(Some(root), "params")?;
     let name = name_field(method).and_then(|field| params?.get(field)?.as_str());
@@ -126,7 +139,7 @@ pub(super) fn read<'m>(
         );
         return Err(RpcError::invalid_params(message));
     }
-    record.name = name.map(Into::into);
+    inbound.name = name.map(Into::into);
 
     // Of a repeated key, a proxy may have acted on the other value. One among the arguments is left
     // to the validator, whose error the model gets to read.
@@ -139,12 +152,10 @@ pub(super) fn read<'m>(
 }
 
 /// The parameter that names what a method acts on.
-pub(super) fn name_field(method: &str) -> Option<&'static str> {
+pub(crate) fn name_field(method: &str) -> Option<&'static str> {
     match method {
         "tools/call" | "prompts/get" => Some("name"),
         "resources/read" => Some("uri"),
-        #[cfg(feature = "tasks")]
-        "tasks/get" | "tasks/update" | "tasks/cancel" => Some("taskId"),
         _ => None,
     }
 }

@@ -2,26 +2,27 @@
 
 use std::borrow::Cow;
 
-use super::record::Record;
+use super::inbound::Inbound;
 use crate::catalog::Entry;
 use crate::json::{Document, Json, Shape};
 use crate::jsonrpc::{HEADER_MISMATCH, RpcError};
 use crate::text::base64;
 use crate::text::quoted;
 
-pub(super) fn check_standard(record: &Record<'_>) -> Result<(), RpcError> {
-    let required = record.negotiated.strict && record.id.is_some();
-    check(record, "Mcp-Method", required, |sent| sent == record.method)?;
-    match &record.name {
-        Some(name) => {
-            check(record, "Mcp-Name", required, |sent| decode(sent).is_some_and(|s| s == *name))
-        }
-        None => Ok(()),
-    }
+pub(crate) fn check_standard(inbound: &Inbound<'_>) -> Result<(), RpcError> {
+    let required = inbound.negotiated.strict && inbound.id.is_some();
+    check(inbound, "Mcp-Method", required, |sent| sent == inbound.method)?;
+    inbound.name.as_ref().map_or(Ok(()), |name| check_name(inbound, name))
 }
 
-pub(super) fn check_mirrors(
-    record: &Record<'_>,
+/// `name` is what the method acts on.
+pub(crate) fn check_name(inbound: &Inbound<'_>, name: &str) -> Result<(), RpcError> {
+    let required = inbound.negotiated.strict && inbound.id.is_some();
+    check(inbound, "Mcp-Name", required, |sent| decode(sent).is_some_and(|sent| sent == name))
+}
+
+pub(crate) fn check_mirrors(
+    inbound: &Inbound<'_>,
     entry: &Entry,
     arguments: Json<'_>,
 ) -> Result<(), RpcError> {
@@ -30,19 +31,19 @@ pub(super) fn check_mirrors(
         // What cannot go in a header is the validator's to report.
         let is_scalar =
             value.is_some_and(|v| !matches!(v.shape(), Shape::Array(_) | Shape::Object(_)));
-        check(record, &mirror.header, record.negotiated.strict && is_scalar, |sent| {
+        check(inbound, &mirror.header, inbound.negotiated.strict && is_scalar, |sent| {
             decode(sent).zip(value).is_some_and(|(sent, value)| is_text_of(&sent, value))
         })
     })
 }
 
 fn check(
-    record: &Record<'_>,
+    inbound: &Inbound<'_>,
     name: &str,
     required: bool,
     agrees: impl Fn(&str) -> bool,
 ) -> Result<(), RpcError> {
-    let Some(head) = &record.sender.head else { return Ok(()) };
+    let Some(head) = &inbound.sender.head else { return Ok(()) };
     let mut present = false;
     for sent in head.values(name) {
         // A proxy joins the copies of a header with commas, with or without a space.

@@ -7,7 +7,7 @@ use crate::threads::Claim;
 const LEAST_CEILING: usize = 64 << 20;
 
 /// Adds `bytes` to what the message holds.
-pub(super) fn reserve(claim: &Claim, bytes: usize) -> Result<(), Failure> {
+pub(crate) fn reserve(claim: &Claim, bytes: usize) -> Result<(), Failure> {
     let (size, ceiling) =
         (claim.size().saturating_add(bytes), claim.budget().limit().max(LEAST_CEILING));
     if size > ceiling {

@@ -1,29 +1,29 @@
 //! Decides which revision a message is held to. `docs/protocol.md` lists the rules.
 
 use crate::error::Failure;
+use crate::handler::Sender;
 use crate::json::Json;
 use crate::jsonrpc::{HEADER_MISMATCH, RpcError, UNSUPPORTED_PROTOCOL_VERSION};
-use crate::protocol::RequestHead;
 use crate::protocol::{Revision, SUPPORTED_VERSIONS, meta};
 use crate::text::{quoted, shorten};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Negotiated {
-    pub(super) revision: Revision,
+pub(crate) struct Negotiated {
+    pub(crate) revision: Revision,
     /// Whether a missing header or `_meta` field is an error.
-    pub(super) strict: bool,
+    pub(crate) strict: bool,
 }
 
 impl Negotiated {
-    pub(super) const UNSTATED: Self =
+    pub(crate) const UNSTATED: Self =
         Self { revision: Revision::NEWEST_WITH_HANDSHAKE, strict: false };
 
-    pub(super) fn is_older(self) -> bool {
+    pub(crate) fn is_older(self) -> bool {
         self.revision.has_handshake()
     }
 
     /// Demands what the latest revision requires in the `_meta` of each request.
-    pub(super) fn check_meta(self, sent: Option<Json<'_>>) -> Result<(), Failure> {
+    pub(crate) fn check_meta(self, sent: Option<Json<'_>>) -> Result<(), Failure> {
         let field = |key| sent?.field(key);
         let missing = if !self.strict {
             return Ok(());
@@ -40,13 +40,12 @@ impl Negotiated {
     }
 }
 
-/// `agreed` is the revision of the message's session.
-pub(super) fn negotiate(
-    head: Option<&RequestHead>,
+pub(crate) fn negotiate(
+    sender: &Sender,
     meta: Option<Json<'_>>,
     method: &str,
-    agreed: Option<Revision>,
 ) -> Result<Negotiated, RpcError> {
+    let head = sender.head.as_deref();
     let in_meta = meta.and_then(|meta| meta.field(meta::PROTOCOL_VERSION)).map(|version| {
         let wrong_type =
             || RpcError::invalid_params(format!("`{}` must be a string", meta::PROTOCOL_VERSION));
@@ -67,6 +66,7 @@ pub(super) fn negotiate(
     let Some(version) = in_header.or(in_meta) else {
         // Over HTTP, the specification says to assume the one revision that had no header.
         let revision = head.map_or(Negotiated::UNSTATED.revision, |_| Revision::March2025);
+        let agreed = sender.handshake.as_ref().map(|handshake| handshake.revision());
         return Ok(Negotiated { revision: agreed.unwrap_or(revision), strict: false });
     };
     match Revision::parse(version) {

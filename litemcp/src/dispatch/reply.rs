@@ -5,37 +5,35 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::dispatcher::Dispatcher;
-use super::envelope::name_field;
-use super::event::CallStatus;
-use super::observers::Report;
-use super::record::Record;
+use super::inbound::Inbound;
+use super::observer::Ended;
+use super::status::CallStatus;
 use crate::error::{ErrorCode, Failure, ToolError};
 use crate::handler::{Reply, ReplyKind};
 use crate::json::JsonWriter;
 use crate::jsonrpc::{self, RpcError, write_reply};
 use crate::protocol::{Content, meta};
-use crate::text::fit_for_log;
 
 /// Writes a whole reply around the members of a result.
-pub(super) fn write_result(
+pub(crate) fn write_result(
     dispatcher: &Dispatcher,
-    record: &Record<'_>,
+    inbound: &Inbound<'_>,
     result_type: &str,
     out: &mut JsonWriter,
     members: impl FnOnce(&mut JsonWriter),
 ) {
-    write_result_with_meta(dispatcher, record, (result_type, &Map::new()), out, members);
+    write_result_with_meta(dispatcher, inbound, (result_type, &Map::new()), out, members);
 }
 
 /// The same, with the entries of `_meta` that a handler has given.
-pub(super) fn write_result_with_meta(
+pub(crate) fn write_result_with_meta(
     dispatcher: &Dispatcher,
-    record: &Record<'_>,
+    inbound: &Inbound<'_>,
     (result_type, given): (&str, &Map<String, Value>),
     out: &mut JsonWriter,
     members: impl FnOnce(&mut JsonWriter),
 ) {
-    write_reply(record.id.as_ref(), "result", out, |result| {
+    write_reply(inbound.id.as_ref(), "result", out, |result| {
         members(result);
         result.member("resultType", result_type).key("_meta").object(|extra| {
             extra.key(meta::SERVER_INFO).raw(&dispatcher.server_info);
@@ -47,7 +45,7 @@ pub(super) fn write_result_with_meta(
 }
 
 /// The members of a failed tool's result.
-pub(super) fn write_tool_error(
+pub(crate) fn write_tool_error(
     error: &ToolError,
     notice: Option<&String>,
     result: &mut JsonWriter,
@@ -61,18 +59,18 @@ pub(super) fn write_tool_error(
 }
 
 /// Claims the memory for a reply, which a client may take its time over.
-pub(super) fn reserve(
+pub(crate) fn reserve(
     dispatcher: &Dispatcher,
-    record: &Record<'_>,
+    inbound: &Inbound<'_>,
     size: usize,
 ) -> Result<(), ToolError> {
     let budget = &dispatcher.reply_budget;
     if budget.charge_for(size) == 0
-        || record.reply_claim.get_or_init(|| Arc::new(budget.claim())).grow_to(size)
+        || inbound.reply_claim.get_or_init(|| Arc::new(budget.claim())).grow_to(size)
     {
         return Ok(());
     }
-    let is_repeatable = record.is_repeatable.get();
+    let is_repeatable = inbound.is_repeatable.get();
     let caution = if is_repeatable { "" } else { "; the call has taken effect" };
     let message =
         format!("the result of {size} bytes was not sent, since {}{caution}", budget.refusal());
@@ -80,19 +78,19 @@ pub(super) fn reserve(
 }
 
 /// Ends a message on its own thread. After a success, `out` holds the reply if there is one.
-pub(super) fn send(
+pub(crate) fn send(
     dispatcher: &Dispatcher,
-    record: &Record<'_>,
+    inbound: &Inbound<'_>,
     result: Result<CallStatus, Failure>,
     out: &mut JsonWriter,
 ) {
-    let ending = Ending { dispatcher, record, is_early: false };
+    let ending = Ending { dispatcher, inbound, is_early: false };
     match result {
-        Ok(status) if record.id.is_none() => {
-            ending.deliver(out, ReplyKind::Nothing, status, None);
+        Ok(status) if inbound.id.is_none() => {
+            ending.deliver(out, ReplyKind::Nothing, status, None, None);
         }
         Ok(status) => ending.succeed(status, out),
-        Err(Failure::Protocol(error)) if record.id.is_some() => {
+        Err(Failure::Protocol(error)) if inbound.id.is_some() => {
             ending.refuse(&error, ReplyKind::Refused(error.code), out);
         }
         Err(Failure::Protocol(error) | Failure::Malformed(error)) => {
@@ -113,7 +111,7 @@ pub(super) fn send(
                 ToolError::forbidden(format!("this needs the scopes: {}", scopes.join(" ")));
             ending.fail(
                 &error,
-                ReplyKind::MissingScopes(&scopes, record.caller()),
+                ReplyKind::MissingScopes(&scopes, inbound.caller()),
                 CallStatus::Failed,
                 out,
             );
@@ -123,47 +121,32 @@ pub(super) fn send(
 }
 
 /// Fails a call from another thread, while its own is still in the handler.
-pub(super) fn send_early(dispatcher: &Dispatcher, record: &Record<'_>, error: &ToolError) {
-    let ending = Ending { dispatcher, record, is_early: true };
+pub(crate) fn send_early(dispatcher: &Dispatcher, inbound: &Inbound<'_>, error: &ToolError) {
+    let ending = Ending { dispatcher, inbound, is_early: true };
     ending.fail(error, ReplyKind::Failed(error), CallStatus::Failed, &mut JsonWriter::default());
 }
 
-/// Tells the observers of what ends apart from any reply: a subscription, or a durable call's run.
-pub(super) fn report_apart(
+/// Tells the observers of what ends apart from any reply, such as a subscription.
+pub(crate) fn report_apart(
     dispatcher: &Dispatcher,
-    record: &Record<'_>,
+    inbound: &Inbound<'_>,
     status: CallStatus,
     error: Option<&ToolError>,
 ) {
-    #[cfg(feature = "metrics")]
-    dispatcher.metrics.ended(record, error);
-    error.inspect(|error| log(dispatcher, record, error));
-    if !dispatcher.observers.is_empty() {
-        dispatcher.observers.tell_later(report(record, status, error));
-    }
-}
-
-/// A resource is named by its template, since the variables in a URI are arguments.
-pub(super) fn log(dispatcher: &Dispatcher, record: &Record<'_>, error: &ToolError) {
-    #[cfg(feature = "tracing")]
-    let _entered = record.span.enter();
-    let subject = || match record.entry.get() {
-        Some(entry) => format!("{:?}", entry.definition),
-        None => fit_for_log(&record.method).into_owned(),
-    };
-    dispatcher.observers.log(&subject, error);
+    let ended = Ended { inbound, status, error, refusal: None, has_time: false };
+    dispatcher.observers.ended(&ended, &|| {});
 }
 
 struct Ending<'e> {
     dispatcher: &'e Dispatcher,
-    record: &'e Record<'e>,
+    inbound: &'e Inbound<'e>,
     is_early: bool,
 }
 
 impl Ending<'_> {
     fn succeed(&self, status: CallStatus, out: &mut JsonWriter) {
-        match reserve(self.dispatcher, self.record, out.as_bytes().len()) {
-            Ok(()) => self.deliver(out, ReplyKind::Success, status, None),
+        match reserve(self.dispatcher, self.inbound, out.as_bytes().len()) {
+            Ok(()) => self.deliver(out, ReplyKind::Success, status, None, None),
             Err(error) => {
                 *out = JsonWriter::default();
                 self.fail(&error, ReplyKind::Failed(&error), CallStatus::Failed, out);
@@ -172,13 +155,9 @@ impl Ending<'_> {
     }
 
     fn refuse(&self, error: &RpcError, kind: ReplyKind<'_>, out: &mut JsonWriter) {
-        error.write(self.record.id.as_ref(), out);
-        #[cfg(feature = "tracing")]
-        super::trace::refused(self.record, error.code);
-        #[cfg(feature = "metrics")]
-        self.dispatcher.metrics.refused(self.record, error.code);
+        error.write(self.inbound.id.as_ref(), out);
         let reported = ToolError::invalid_input(error.message.clone());
-        self.deliver(out, kind, CallStatus::ProtocolError, Some(&reported));
+        self.deliver(out, kind, CallStatus::ProtocolError, Some(&reported), Some(error.code));
     }
 
     /// A tool fails in a result, which the model reads. Anything else fails in a JSON-RPC error.
@@ -189,28 +168,23 @@ impl Ending<'_> {
         status: CallStatus,
         out: &mut JsonWriter,
     ) {
-        let (record, shown) = (self.record, self.dispatcher.settings.as_shown(error));
-        log(self.dispatcher, record, error);
-        if record.method == "tools/call" {
-            write_result(self.dispatcher, record, "complete", out, |result| {
-                write_tool_error(&shown, record.notice.get(), result);
+        let (inbound, shown) = (self.inbound, self.dispatcher.settings.as_shown(error));
+        if inbound.method == "tools/call" {
+            write_result(self.dispatcher, inbound, "complete", out, |result| {
+                write_tool_error(&shown, inbound.notice.get(), result);
             });
         } else {
             let text = shown.to_string();
             let reply = match error.code() {
-                ErrorCode::NotFound if record.method == "resources/read" => {
-                    record.resource_not_found(text)
+                ErrorCode::NotFound if inbound.method == "resources/read" => {
+                    inbound.resource_not_found(text)
                 }
                 ErrorCode::NotFound | ErrorCode::InvalidInput => RpcError::invalid_params(text),
                 _ => RpcError::new(jsonrpc::INTERNAL_ERROR, text),
             };
-            reply.with("error", &*shown).write(record.id.as_ref(), out);
+            reply.with("error", &*shown).write(inbound.id.as_ref(), out);
         }
-        #[cfg(feature = "tracing")]
-        super::trace::failed(record, error.code());
-        #[cfg(feature = "metrics")]
-        self.dispatcher.metrics.ended(record, Some(error));
-        self.deliver(out, kind, status, Some(error));
+        self.deliver(out, kind, status, Some(error), None);
     }
 
     fn deliver(
@@ -219,46 +193,21 @@ impl Ending<'_> {
         kind: ReplyKind<'_>,
         status: CallStatus,
         error: Option<&ToolError>,
+        refusal: Option<i32>,
     ) {
-        let Self { dispatcher, record, is_early } = *self;
-        #[cfg(feature = "metrics")]
-        if error.is_none() {
-            dispatcher.metrics.ended(record, None);
-        }
-        let Some(sink) = &record.sender.sink else { return };
+        let Self { dispatcher, inbound, is_early } = *self;
+        let sink = inbound.sender.sink.as_deref();
         let reply = Reply {
             bytes: out.as_bytes(),
             kind,
-            revision: record.negotiated.revision,
-            claim: record.reply_claim.get().cloned(),
+            revision: inbound.negotiated.revision,
+            claim: inbound.reply_claim.get().cloned(),
             is_early,
         };
-        if dispatcher.observers.is_empty() {
-            return sink.reply(&reply);
-        }
-        let report = report(record, status, error);
-        if is_early || sink.shares_its_thread() {
-            // Queued first, so that it comes before the report of the client's next message.
-            dispatcher.observers.tell_later(report);
-            sink.reply(&reply);
-        } else {
-            sink.reply(&reply);
-            dispatcher.observers.tell_now(&report);
-        }
-    }
-}
-
-fn report(record: &Record<'_>, status: CallStatus, error: Option<&ToolError>) -> Report {
-    // The id of a task is a secret of its client.
-    let name = record.name.as_deref().filter(|_| name_field(&record.method) != Some("taskId"));
-    Report {
-        method: fit_for_log(&record.method).into_owned(),
-        name: name.map(|name| fit_for_log(name).into_owned()),
-        status,
-        duration: record.started.elapsed(),
-        error: error.cloned(),
-        caller: record.caller().cloned(),
-        #[cfg(feature = "tracing")]
-        span: record.span.clone(),
+        let has_time = !is_early && sink.is_some_and(|sink| !sink.shares_its_thread());
+        let ended = Ended { inbound, status, error, refusal, has_time };
+        dispatcher
+            .observers
+            .ended(&ended, &|| sink.into_iter().for_each(|sink| sink.reply(&reply)));
     }
 }

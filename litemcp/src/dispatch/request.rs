@@ -3,104 +3,87 @@
 use std::sync::Arc;
 
 use super::dispatcher::Dispatcher;
-use super::event::CallStatus;
-use super::record::Record;
+use super::inbound::Inbound;
 use super::reply;
+use super::status::CallStatus;
 use crate::catalog::{Entry, Snapshot};
 use crate::handler::Kind;
 use crate::json::{Json, JsonWriter};
 use crate::jsonrpc::RpcError;
-use crate::protocol::View;
 use crate::text::{quoted, suggestion};
 use crate::threads::Claim;
 
-pub(super) struct Request<'r> {
-    pub(super) dispatcher: &'r Arc<Dispatcher>,
+pub(crate) struct Request<'r> {
+    pub(crate) dispatcher: &'r Arc<Dispatcher>,
     /// The catalog as it was when the request arrived.
-    pub(super) catalog: Arc<Snapshot>,
-    pub(super) record: &'r Record<'r>,
+    pub(crate) catalog: Arc<Snapshot>,
+    pub(crate) inbound: &'r Inbound<'r>,
     /// The memory that it holds.
-    pub(super) claim: &'r Claim,
-    pub(super) params: Option<Json<'r>>,
-    pub(super) meta: Option<Json<'r>>,
+    pub(crate) claim: &'r Claim,
+    pub(crate) params: Option<Json<'r>>,
+    pub(crate) meta: Option<Json<'r>>,
 }
 
 impl<'r> Request<'r> {
     /// Runs `work` with a request that stands for no message, for a stream that `sender` has opened.
-    #[cfg(feature = "elicitation")]
-    pub(super) fn for_stream<T>(
+    pub(crate) fn for_stream<T>(
         dispatcher: &Arc<Dispatcher>,
         (sender, method): (&crate::handler::Sender, &'static str),
         work: impl FnOnce(&Request<'_>) -> T,
     ) -> T {
-        let record = Record { method: method.into(), ..Record::new(sender) };
+        let inbound = Inbound { method: method.into(), ..Inbound::new(sender) };
         let (catalog, claim) = (dispatcher.catalog.snapshot(), dispatcher.request_budget.claim());
         work(&Request {
             dispatcher,
             catalog,
-            record: &record,
+            inbound: &inbound,
             claim: &claim,
             params: None,
             meta: None,
         })
     }
 
-    pub(super) fn param(&self, key: &str) -> Option<Json<'r>> {
+    pub(crate) fn param(&self, key: &str) -> Option<Json<'r>> {
         self.params?.field(key)
     }
 
-    pub(super) fn meta(&self, key: &str) -> Option<Json<'r>> {
+    pub(crate) fn meta(&self, key: &str) -> Option<Json<'r>> {
         self.meta?.field(key)
     }
 
-    /// What a client of the latest revision has declared in this request.
-    pub(super) fn capabilities(&self) -> Option<Json<'r>> {
-        let declared = self.meta(crate::protocol::meta::CLIENT_CAPABILITIES);
-        declared.filter(|_| !self.record.negotiated.is_older())
-    }
-
-    /// The kinds of question that its client can be asked.
-    #[cfg(feature = "elicitation")]
-    pub(super) fn answerable(&self) -> Vec<crate::elicitation::Capability> {
-        if let Some(session) = &self.record.session {
-            return session.answerable.clone();
+    /// What its client has declared, in this request or in a handshake.
+    pub(crate) fn capabilities(&self) -> Option<Json<'r>> {
+        if self.inbound.negotiated.is_older() {
+            return Some(self.inbound.sender.handshake.as_ref()?.capabilities());
         }
-        self.capabilities().map(crate::elicitation::Capability::declared_in).unwrap_or_default()
-    }
-
-    /// `None` if its client has not said.
-    pub(super) fn shows_views(&self) -> Option<bool> {
-        #[cfg(feature = "elicitation")]
-        if let Some(session) = &self.record.session {
-            return Some(session.shows_views);
-        }
-        self.capabilities().map(View::is_declared_in)
+        self.meta(crate::protocol::meta::CLIENT_CAPABILITIES)
     }
 
     /// Whether its client may be told of the entry.
-    pub(super) fn lists(&self, entry: &Entry) -> bool {
-        entry.is_listed_for(self.record.caller())
-            && !(entry.is_for_views_alone() && self.shows_views() == Some(false))
+    pub(crate) fn lists(&self, entry: &Entry) -> bool {
+        let passes = |test| self.capabilities().is_none_or(test);
+        entry.is_listed_for(self.inbound.caller())
+            && entry.definition.options.client_test.is_none_or(passes)
     }
 
     /// Writes the reply, with the members of its result.
-    pub(super) fn succeed(
+    pub(crate) fn succeed(
         &self,
         out: &mut JsonWriter,
         members: impl FnOnce(&mut JsonWriter),
     ) -> CallStatus {
-        reply::write_result(self.dispatcher, self.record, "complete", out, members);
+        reply::write_result(self.dispatcher, self.inbound, "complete", out, members);
         CallStatus::Ok
     }
 
     /// Tells the entries that exist for its caller.
-    pub(super) fn exists(&self) -> impl Fn(&Entry) -> bool {
-        |entry| entry.exists_for(self.record.caller())
+    pub(crate) fn exists(&self) -> impl Fn(&Entry) -> bool {
+        |entry| entry.exists_for(self.inbound.caller())
     }
 
     /// The error for a name that the catalog does not have.
     #[cold]
-    pub(super) fn unknown(&self, kind: Kind, name: &str) -> RpcError {
+    pub(crate) fn unknown(&self, kind: Kind, name: &str) -> RpcError {
         let visible = self.catalog.near(kind, name).filter(|entry| self.lists(entry));
         let hint = suggestion(name, visible.map(|entry| entry.definition.key()));
         RpcError::invalid_params(format!("unknown {kind} {}{hint}", quoted(name)))

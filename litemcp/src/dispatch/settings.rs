@@ -1,13 +1,10 @@
 use std::borrow::Cow;
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::call::Middleware;
-use super::observers::Observer;
-use crate::access::{CallInfo, Limiter};
+use crate::access::{CallInfo, RateLimit};
 use crate::error::ToolError;
 use crate::protocol::{Cache, Icon, LogLevel};
-use crate::store::Storage;
 
 type Authorizer = Box<dyn Fn(&CallInfo<'_>) -> Result<(), ToolError> + Send + Sync>;
 
@@ -35,19 +32,8 @@ pub(crate) struct Settings {
     pub(crate) max_result_bytes: Option<usize>,
     pub(crate) shows_causes: bool,
     pub(crate) middleware: Vec<Middleware>,
-    pub(crate) observers: Vec<Observer>,
     pub(crate) authorizers: Vec<Authorizer>,
-    pub(crate) rate_limit: Option<Box<dyn Limiter>>,
-    /// Absent unless the server was given a store.
-    pub(crate) storage: Option<Arc<Storage>>,
-    #[cfg(feature = "tasks")]
-    pub(crate) tasks: crate::durable::Settings,
-    #[cfg(feature = "elicitation")]
-    pub(crate) seal: crate::elicitation::Seal,
-    #[cfg(feature = "elicitation")]
-    pub(crate) max_waiting_calls: usize,
-    #[cfg(feature = "elicitation")]
-    pub(crate) max_stored_bytes_per_caller: usize,
+    pub(crate) rate_limit: Option<RateLimit>,
 }
 
 impl Settings {
@@ -85,18 +71,8 @@ impl Settings {
             max_result_bytes: None,
             shows_causes: false,
             middleware: Vec::new(),
-            observers: Vec::new(),
             authorizers: Vec::new(),
             rate_limit: None,
-            storage: None,
-            #[cfg(feature = "tasks")]
-            tasks: crate::durable::Settings::default(),
-            #[cfg(feature = "elicitation")]
-            seal: crate::elicitation::Seal::default(),
-            #[cfg(feature = "elicitation")]
-            max_waiting_calls: 256,
-            #[cfg(feature = "elicitation")]
-            max_stored_bytes_per_caller: 128 << 20,
         }
     }
 }

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// The kind of a failure, for an agent to act on without reading prose.
 ///
@@ -10,8 +10,7 @@ use serde::{Deserialize, Serialize};
 /// assert_eq!(ToolError::not_found("no such note").code(), ErrorCode::NotFound);
 /// assert_eq!(ErrorCode::NotFound.as_str(), "not_found");
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorCode {
     /// Too many calls. Retryable by default.
@@ -33,7 +32,6 @@ pub enum ErrorCode {
     /// A fault in the server.
     Internal,
     /// A failure that was given as plain text, or read with a code of a later release.
-    #[serde(other)]
     Unclassified,
 }
 
@@ -62,5 +60,33 @@ impl ErrorCode {
 impl fmt::Display for ErrorCode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.as_str())
+    }
+}
+
+impl Serialize for ErrorCode {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(self.as_str())
+    }
+}
+
+impl<'de> Deserialize<'de> for ErrorCode {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        use ErrorCode::{
+            Conflict, Forbidden, Internal, InvalidInput, NotFound, RateLimited, Timeout,
+            Unauthorized, Upstream,
+        };
+        let name = String::deserialize(input)?;
+        let known = [
+            RateLimited,
+            Upstream,
+            Timeout,
+            InvalidInput,
+            NotFound,
+            Conflict,
+            Unauthorized,
+            Forbidden,
+            Internal,
+        ];
+        Ok(known.into_iter().find(|code| code.as_str() == name).unwrap_or(Self::Unclassified))
     }
 }

@@ -3,11 +3,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use super::ErrorCode;
 use crate::json::JsonWriter;
+use crate::json::wire::as_object;
 use crate::text::shorten;
 
 /// Why a handler failed, in a form that an agent can act on.
@@ -25,33 +26,40 @@ use crate::text::shorten;
 ///     json!({"code": "rate_limited", "message": "quota exhausted", "retryable": true, "retryAfterMs": 500}),
 /// );
 /// ```
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(transparent)]
+#[derive(Clone)]
 #[must_use]
 pub struct ToolError(Box<Fields>);
 
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone)]
 struct Fields {
     code: ErrorCode,
     message: String,
     retryable: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     retry_after_ms: Option<u64>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     issues: Vec<Issue>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     details: Option<Value>,
-    #[serde(skip)]
     source: Option<Arc<dyn Error + Send + Sync>>,
-    #[serde(skip)]
     retry_by: RetryBy,
     /// Whether the message ends with the chain of its causes.
-    #[serde(skip)]
     shows_causes: bool,
     /// Whether the library has made it before the handler's own code could act on what was wrong.
-    #[serde(skip)]
     is_refusal: bool,
+}
+
+as_object!(Fields { code: "code", message: "message", retryable: "retryable" }
+    optional { retry_after_ms: "retryAfterMs", issues: "issues", details: "details" }
+    local { source, retry_by, shows_causes, is_refusal });
+
+impl Serialize for ToolError {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(out)
+    }
+}
+
+impl<'de> Deserialize<'de> for ToolError {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        Box::deserialize(input).map(Self)
+    }
 }
 
 /// What has decided whether an error is retryable.
@@ -147,14 +155,12 @@ impl ToolError {
 
     /// Whether running a handler that is not idempotent again does nothing twice. A failed or slow service
     /// may have acted all the same, so only the author can say that of those.
-    #[cfg(feature = "elicitation")]
     pub(crate) fn allows_new_run(&self) -> bool {
         self.0.retryable
             && (self.0.code == ErrorCode::RateLimited || self.0.retry_by == RetryBy::Author)
     }
 
     /// As the error of a handler that must not act twice.
-    #[cfg(feature = "tasks")]
     pub(crate) fn of_a_single_act(mut self) -> Self {
         if self.0.retry_by == RetryBy::Author
             || !matches!(self.0.code, ErrorCode::Upstream | ErrorCode::Timeout)
@@ -292,11 +298,13 @@ impl Error for ToolError {
 /// let error = litemcp::ToolError::invalid_input("bad range").with_issue("/to", "is before /from");
 /// assert_eq!(error.issues()[0].path(), "/to");
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Issue {
     path: String,
     message: String,
 }
+
+as_object!(Issue { path: "path", message: "message" } optional {} local {});
 
 impl Issue {
     pub(crate) fn new(path: String, message: String) -> Self {

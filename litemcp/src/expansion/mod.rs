@@ -1,5 +1,7 @@
 //! What the attributes expand to. None of it is public API; both crates are released as one.
 
+#[cfg(feature = "tokio")]
+mod block_on;
 mod parameters;
 mod returns;
 
@@ -14,7 +16,9 @@ pub use schemars;
 pub use serde;
 
 #[cfg(feature = "tokio")]
-pub use crate::handler::runtime::block_on;
+pub use block_on::block_on;
+
+pub use crate::handler::{OfPrompt, OfResource, OfTool};
 
 use crate::error::ToolError;
 use crate::handler::CallContext;

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::error::ToolError;
 use crate::handler::{
-    Definition, IntoOutput, Output, Prompt, PromptOutput, Resource, ResourceOutput, Tool,
+    Definition, IntoOutput, OfPrompt, OfResource, OfTool, Output, PromptOutput, ResourceOutput,
     ToolOutput,
 };
 use crate::protocol::{WithContent, WithMeta};
@@ -94,7 +94,7 @@ impl<Of, T: IntoOutput<Of>> Convert<Of, AsContent> for T {
     }
 }
 
-impl<T: Serialize + JsonSchema> Convert<Tool, AsData> for T {
+impl<T: Serialize + JsonSchema> Convert<OfTool, AsData> for T {
     fn convert(self) -> Result<Output, ToolError> {
         Output::of_data(&self, Vec::new())
     }
@@ -104,7 +104,7 @@ impl<T: Serialize + JsonSchema> Convert<Tool, AsData> for T {
     }
 }
 
-impl<T: Serialize + JsonSchema> Convert<Tool, AsData> for WithContent<T> {
+impl<T: Serialize + JsonSchema> Convert<OfTool, AsData> for WithContent<T> {
     fn convert(self) -> Result<Output, ToolError> {
         Output::of_data(&self.value, self.content)
     }
@@ -114,7 +114,7 @@ impl<T: Serialize + JsonSchema> Convert<Tool, AsData> for WithContent<T> {
     }
 }
 
-impl<T: Convert<Tool, AsData>> Convert<Tool, AsData> for WithMeta<T> {
+impl<T: Convert<OfTool, AsData>> Convert<OfTool, AsData> for WithMeta<T> {
     fn convert(self) -> Result<Output, ToolError> {
         Ok(self.value.convert()?.with_meta(self.meta))
     }
@@ -124,7 +124,7 @@ impl<T: Convert<Tool, AsData>> Convert<Tool, AsData> for WithMeta<T> {
     }
 }
 
-impl<T: Serialize> Convert<Resource, AsData> for T {
+impl<T: Serialize> Convert<OfResource, AsData> for T {
     fn convert(self) -> Result<Output, ToolError> {
         Output::json_resource(&self)
     }
@@ -136,10 +136,10 @@ impl<T: Serialize> Convert<Resource, AsData> for T {
     note = "add `#[derive(serde::Serialize, schemars::JsonSchema)]` to the type, with `schemars` version 1",
     note = "a tool can also return `String`, `()`, `Value`, `Content` or `Vec<Content>`, or a `Result` of any of these"
 )]
-pub trait ToolReturn<How>: Convert<Tool, How> {}
+pub trait ToolReturn<How>: Convert<OfTool, How> {}
 
 #[diagnostic::do_not_recommend]
-impl<How, T: Convert<Tool, How>> ToolReturn<How> for T {}
+impl<How, T: Convert<OfTool, How>> ToolReturn<How> for T {}
 
 #[diagnostic::on_unimplemented(
     message = "a resource cannot return `{Self}`",
@@ -147,17 +147,17 @@ impl<How, T: Convert<Tool, How>> ToolReturn<How> for T {}
     note = "add `#[derive(serde::Serialize)]` to the type",
     note = "a resource can also return `String`, `Vec<u8>` or `ResourceContents`, or a `Result` of any of these"
 )]
-pub trait ResourceReturn<How>: Convert<Resource, How> {}
+pub trait ResourceReturn<How>: Convert<OfResource, How> {}
 
 #[diagnostic::do_not_recommend]
-impl<How, T: Convert<Resource, How>> ResourceReturn<How> for T {}
+impl<How, T: Convert<OfResource, How>> ResourceReturn<How> for T {}
 
 #[diagnostic::on_unimplemented(
     message = "a prompt cannot return `{Self}`",
     label = "this is neither text nor messages",
     note = "return `String`, `Message` or `Vec<Message>`, or a `Result` of one of these"
 )]
-pub trait PromptReturn<How>: Convert<Prompt, How> {}
+pub trait PromptReturn<How>: Convert<OfPrompt, How> {}
 
 #[diagnostic::do_not_recommend]
 impl<T: PromptOutput> PromptReturn<AsContent> for T {}

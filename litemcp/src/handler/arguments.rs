@@ -34,7 +34,6 @@ impl Arguments<'_> {
     }
 
     /// Reads the struct that an attribute made of a function's parameters.
-    #[cfg_attr(not(feature = "macros"), expect(dead_code))]
     pub(crate) fn read_parameters<T: DeserializeOwned>(self) -> Result<T, ToolError> {
         let Some(name) = self.whole else { return self.read() };
         self.read_with(|json| T::deserialize(MapDeserializer::new(iter::once((name, json)))))

@@ -1,21 +1,18 @@
 //! What a handler can see of its request, and do while it runs.
 
-use std::any::{TypeId, type_name};
+use std::any::{Any, TypeId, type_name};
 use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use serde_json::Value;
 
-use super::{Meta, Sender, Shared};
+use super::{Sender, Shared};
 use crate::error::ToolError;
 use crate::jsonrpc::{Id, notification};
 use crate::protocol::{LogLevel, Revision};
-use crate::threads::lock;
-
-#[cfg(feature = "elicitation")]
-type LazyLogLevel = std::sync::LazyLock<LogLevel, Box<dyn FnOnce() -> LogLevel + Send>>;
+use crate::threads::{TypeMap, lock};
 
 /// The request that a handler is answering. Ask for it with a `&CallContext` parameter.
 ///
@@ -43,28 +40,62 @@ pub struct CallContext {
     pub(crate) shared: Option<Arc<Shared>>,
     pub(crate) meta: Meta,
     pub(crate) revision: Option<Revision>,
-    pub(crate) shows_views: Option<bool>,
     pub(crate) deadline: Option<Instant>,
     /// Whether the handler is read-only or idempotent.
-    #[cfg(feature = "tokio")]
     pub(crate) is_idempotent: bool,
     pub(crate) progress_token: Option<Id>,
     pub(crate) last_progress: Mutex<Option<u64>>,
     /// The least severe level that the client wants.
     pub(crate) log_level: Option<LogLevel>,
-    /// What a session has set in its place. It is read from the store only if the handler logs.
-    #[cfg(feature = "elicitation")]
-    pub(crate) session_log_level: Option<LazyLogLevel>,
     /// Whether the handler has been told that it is cancelled, and so may have left its work undone.
     pub(crate) saw_cancellation: AtomicBool,
     /// Whether the handler's own code has run, and so may have acted.
     pub(crate) has_run: AtomicBool,
-    pub(crate) per_call: super::per_call::Usage,
-    #[cfg(feature = "elicitation")]
-    pub(crate) round: Mutex<crate::elicitation::Round>,
-    /// Set once a durable call has claimed its record.
-    #[cfg(feature = "tasks")]
-    pub(crate) durable: std::sync::OnceLock<super::Durable>,
+    /// Whether it can go on only in a later request, whatever its handler returns.
+    pub(crate) is_suspended: AtomicBool,
+    pub(crate) per_call: Usage,
+    pub(crate) owner: OnceLock<Box<dyn Owner>>,
+    pub(crate) extensions: TypeMap,
+}
+
+/// A request's `_meta`, which becomes a tree only if it is asked for.
+#[derive(Default)]
+pub(crate) struct Meta {
+    pub(crate) text: String,
+    pub(crate) value: OnceLock<Value>,
+}
+
+/// What any thread may know of the values that are made for one call.
+#[derive(Default)]
+pub(crate) struct Usage {
+    pub(crate) has_value: AtomicBool,
+    pub(crate) has_transaction: AtomicBool,
+    pub(crate) rollbacks: AtomicU32,
+    pub(crate) has_middleware: AtomicBool,
+    /// Whether the code that is running is middleware.
+    pub(crate) is_in_middleware: AtomicBool,
+    pub(crate) is_used_by_middleware: AtomicBool,
+    /// What middleware gets in the place of a value, if it must have none.
+    pub(crate) refusal_to_middleware: OnceLock<ToolError>,
+}
+
+/// Takes a call over from its request. The call then goes on when its client leaves.
+pub(crate) trait Owner: Any + Send + Sync {
+    fn has_cancelled(&self) -> bool;
+
+    /// Whether it wants what the handler returns after the deadline.
+    fn takes_late_result(&self) -> bool;
+
+    /// Whether the call runs on a thread of its own, and not on that of its request.
+    fn is_detached(&self) -> bool;
+
+    fn progress(&self, done: u64, total: Option<u64>, message: &str);
+
+    /// An error rolls the call's transactions back.
+    fn before_commit(&self, context: &CallContext) -> Result<(), ToolError>;
+
+    /// The handler will not come to its own end.
+    fn abandon(&self);
 }
 
 impl CallContext {
@@ -93,7 +124,8 @@ impl CallContext {
     /// A task or a retry-safe call outlives its client. It is cancelled by `tasks/cancel` instead, and
     /// when another process has taken it over.
     pub fn is_cancelled(&self) -> bool {
-        let is_cancelled = self.is_interrupted() || self.has_client_left();
+        let is_cancelled =
+            self.is_interrupted() || (self.owner.get().is_none() && self.sender.is_gone());
         if is_cancelled {
             self.saw_cancellation.store(true, Relaxed);
         }
@@ -102,40 +134,19 @@ impl CallContext {
 
     /// Whether the server wants it to stop.
     pub(crate) fn is_interrupted(&self) -> bool {
-        #[cfg(feature = "tasks")]
-        if self.durable.get().is_some_and(|durable| durable.lease.is_lost()) {
-            return true;
-        }
-        self.is_shutting_down() || self.is_overdue()
-    }
-
-    /// Whether it runs apart from its request.
-    #[cfg_attr(not(feature = "tasks"), expect(clippy::unused_self))]
-    pub(crate) fn is_task(&self) -> bool {
-        #[cfg(feature = "tasks")]
-        return self.durable.get().is_some_and(|durable| durable.is_task);
-        #[cfg(not(feature = "tasks"))]
-        false
-    }
-
-    fn has_client_left(&self) -> bool {
-        #[cfg(feature = "tasks")]
-        if self.durable.get().is_some() {
-            return false;
-        }
-        self.sender.is_gone()
+        self.owner.get().is_some_and(|owner| owner.has_cancelled())
+            || self.is_shutting_down()
+            || self.is_overdue()
     }
 
     /// Whether what the handler returns is no success: it may be partial, or nobody will get it.
     pub(crate) fn is_cut_short(&self) -> bool {
-        let saw_cancellation = self.saw_cancellation.load(Relaxed);
-        #[cfg(feature = "tasks")]
-        if let Some(durable) =
-            self.durable.get().filter(|own| own.lease.is_lost() || own.key.is_some())
-        {
-            return saw_cancellation || durable.lease.is_lost();
-        }
-        saw_cancellation || self.is_overdue()
+        self.saw_cancellation.load(Relaxed)
+            || match self.owner.get() {
+                Some(owner) if owner.has_cancelled() => true,
+                Some(owner) if owner.takes_late_result() => false,
+                _ => self.is_overdue(),
+            }
     }
 
     pub(crate) fn is_shutting_down(&self) -> bool {
@@ -151,8 +162,7 @@ impl CallContext {
     /// The protocol demands that `done` grows, so a report in which it does not is dropped. So is one
     /// that a slow client is not ready for.
     pub fn progress(&self, done: u64, total: Option<u64>, message: &str) {
-        #[cfg(feature = "tasks")]
-        self.durable.get().inspect(|durable| durable.lease.report(done, total, message));
+        self.owner.get().inspect(|owner| owner.progress(done, total, message));
         let (Some(token), Some(stream)) = (&self.progress_token, self.sender.stream()) else {
             return;
         };
@@ -184,11 +194,7 @@ impl CallContext {
     }
 
     fn wanted_log_level(&self) -> Option<LogLevel> {
-        #[cfg(feature = "elicitation")]
-        if let Some(level) = &self.session_log_level {
-            return Some(**level);
-        }
-        self.log_level
+        self.sender.handshake.as_ref().map(|handshake| handshake.log_level()).or(self.log_level)
     }
 }
 

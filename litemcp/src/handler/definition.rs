@@ -5,13 +5,13 @@ use std::panic::Location;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
-
-use super::{Arguments, CallContext, Completer, Need, Output, returned};
-use crate::catalog::UriTemplate;
+use super::{Arguments, CallContext, Completer, Need, Output};
 use crate::error::ToolError;
+use crate::json::Json;
 use crate::protocol::{Cache, Hints, Icon, Kind};
-use crate::schema::Schema;
+use crate::schema::{Amend, Schema};
+use crate::threads::TypeMap;
+use crate::uri::UriTemplate;
 
 pub(crate) type Handler =
     Box<dyn Fn(Arguments<'_>, &Arc<CallContext>) -> Result<Output, ToolError> + Send + Sync>;
@@ -21,7 +21,7 @@ pub(crate) type Lister = Box<
     dyn Fn(&CallContext, Option<&str>) -> Result<Vec<(String, String)>, ToolError> + Send + Sync,
 >;
 
-/// Decides on a subscription or a task, by its arguments.
+/// Decides on a subscription, by its arguments.
 pub(crate) type Guard =
     Box<dyn Fn(Arguments<'_>, &CallContext) -> Result<(), ToolError> + Send + Sync>;
 
@@ -61,10 +61,6 @@ pub(crate) struct Options {
     pub(crate) allow_unknown_arguments: bool,
     pub(crate) raw_schemas: bool,
     pub(crate) hints: Hints,
-    #[cfg(feature = "tasks")]
-    pub(crate) durability: super::durable::Durability,
-
-    pub(crate) ui: super::view::Ui,
 
     pub(crate) uri: String,
     /// For a resource: its URI, or what is wrong with that.
@@ -75,6 +71,16 @@ pub(crate) struct Options {
     pub(crate) lister: Option<Lister>,
     pub(crate) subscription_guard: Option<Guard>,
     pub(crate) completers: Vec<(String, Completer)>,
+
+    /// Adds an extension's arguments to the input schema.
+    pub(crate) amend_input: Option<Amend>,
+    /// Present if an extension keeps a repeated call from acting twice. It tells a client how to repeat one.
+    pub(crate) retry_advice: Option<&'static str>,
+    /// Leaves it out of the lists of a client that has declared capabilities which fail this test.
+    pub(crate) client_test: Option<fn(Json<'_>) -> bool>,
+    /// The extension of the protocol that it uses.
+    pub(crate) protocol_extension: Option<&'static str>,
+    pub(crate) extensions: TypeMap,
 
     pub(crate) signature: Signature,
     /// A mistake that was found before the server is built, and is reported with the others.
@@ -98,18 +104,6 @@ impl Definition {
     #[track_caller]
     pub(crate) fn new(kind: Kind, name: String, handler: Handler) -> Self {
         Self { kind, name, handler, defined_at: Location::caller(), options: Box::default() }
-    }
-
-    #[track_caller]
-    pub(super) fn of_closure<A: DeserializeOwned, R: returned::sealed::IntoOutput<K>, K>(
-        kind: Kind,
-        name: String,
-        closure: impl Fn(A, &CallContext) -> Result<R, ToolError> + Send + Sync + 'static,
-    ) -> Self {
-        let handler: Handler = Box::new(move |args, ctx| closure(args.read()?, ctx)?.into_output());
-        let mut definition = Self::new(kind, name, handler);
-        R::describe(&mut definition);
-        definition
     }
 
     /// What it is found by: a resource's URI, or the name.

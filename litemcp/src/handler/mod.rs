@@ -4,21 +4,15 @@ mod arguments;
 mod completion;
 mod context;
 mod definition;
-#[cfg(feature = "tasks")]
-mod durable;
 mod output;
 mod per_call;
 mod prompt;
 mod request;
 mod resource;
 mod returned;
-#[cfg(feature = "tokio")]
-pub(crate) mod runtime;
 mod sender;
-mod shared;
 mod state;
 mod tool;
-mod view;
 
 pub use arguments::Arguments;
 pub use completion::Completion;
@@ -27,22 +21,15 @@ pub use definition::Definition;
 pub use output::Output;
 pub use prompt::Prompt;
 pub use resource::Resource;
-#[cfg(feature = "schemars")]
-pub use returned::Structured;
 pub use returned::{PromptOutput, ResourceOutput, ToolOutput};
 pub use tool::Tool;
 
 pub(crate) use crate::protocol::Kind;
 pub(crate) use completion::Completer;
+pub(crate) use context::{Meta, Owner};
 use definition::common_methods;
-#[cfg(feature = "tasks")]
-pub(crate) use durable::{Durable, KEY_ARGUMENT, RESUME_ARGUMENT};
 pub(crate) use output::Payload;
-pub(crate) use request::Meta;
-#[cfg(feature = "macros")]
-pub(crate) use returned::sealed::IntoOutput;
-pub(crate) use sender::{Feed, FeedItem, Reply, ReplyKind, ReplySink, Sender};
-#[cfg(feature = "elicitation")]
-pub(crate) use sender::{SessionCarrier, Stop};
-pub(crate) use shared::Shared;
-pub(crate) use state::{Need, States};
+pub(crate) use per_call::{Maker, Makers};
+pub use returned::sealed::{IntoOutput, OfPrompt, OfResource, OfTool};
+pub(crate) use sender::{Feed, FeedItem, Handshake, Reply, ReplyKind, ReplySink, Sender, Stop};
+pub(crate) use state::{Need, Shared, States};

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::{Kind, PromptOutput, ResourceOutput, ToolOutput};
+use super::Kind;
 use crate::error::ToolError;
 use crate::json::Serialized;
 use crate::protocol::{Content, Message, ResourceContents};
@@ -39,21 +39,6 @@ pub(crate) enum Payload {
 }
 
 impl Output {
-    /// What a tool gives by returning `value`.
-    pub fn of_tool(value: impl ToolOutput) -> Result<Self, ToolError> {
-        value.into_output()
-    }
-
-    /// What a resource gives by returning `value`.
-    pub fn of_resource(value: impl ResourceOutput) -> Result<Self, ToolError> {
-        value.into_output()
-    }
-
-    /// What a prompt gives by returning `value`.
-    pub fn of_prompt(value: impl PromptOutput) -> Result<Self, ToolError> {
-        value.into_output()
-    }
-
     /// A copy of the data that a tool has returned, before any wrapping in `result`.
     pub fn structured(&self) -> Option<Value> {
         let Payload::Tool { structured, .. } = &self.0 else { return None };

@@ -6,7 +6,7 @@ use std::any::{Any, TypeId, type_name};
 use std::cell::RefCell;
 use std::ptr;
 use std::rc::Rc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::CallContext;
 use crate::error::ToolError;
@@ -17,20 +17,25 @@ type Erased = Box<dyn Any>;
 type Made = Result<Erased, ToolError>;
 type Commit = Box<dyn Fn(Erased) -> Result<(), ToolError> + Send + Sync>;
 
+/// The makers of a server, as a part of its state.
+pub(crate) struct Makers(pub(crate) Vec<Maker>);
+
 pub(crate) struct Maker {
+    pub(crate) made_type: TypeId,
     make: Box<dyn Fn(&CallContext) -> Made + Send + Sync>,
     /// Present for a transaction.
     commit: Option<Commit>,
 }
 
 impl Maker {
-    pub(super) fn new<T: 'static>(
+    pub(crate) fn new<T: 'static>(
         make: impl Fn(&CallContext) -> Result<T, ToolError> + Send + Sync + 'static,
     ) -> Self {
-        Self { make: Box::new(move |ctx| Ok(Box::new(Rc::new(make(ctx)?)))), commit: None }
+        let make = Box::new(move |ctx: &CallContext| Ok(Box::new(Rc::new(make(ctx)?)) as Erased));
+        Self { made_type: TypeId::of::<T>(), make, commit: None }
     }
 
-    pub(super) fn committed_by<T: 'static>(
+    pub(crate) fn committed_by<T: 'static>(
         self,
         commit: impl Fn(T) -> Result<(), ToolError> + Send + Sync + 'static,
     ) -> Self {
@@ -43,22 +48,13 @@ impl Maker {
         Self { commit: Some(commit), ..self }
     }
 
-    pub(super) fn is_transaction(&self) -> bool {
+    pub(crate) fn is_transaction(&self) -> bool {
         self.commit.is_some()
     }
 }
 
 fn mistake<T: ?Sized>(why: &str) -> ToolError {
     ToolError::opaque(format!("the state `{}` {why}", type_name::<T>()))
-}
-
-/// What any thread may know of a call's values.
-#[derive(Default)]
-pub(crate) struct Usage {
-    pub(crate) has_value: AtomicBool,
-    pub(crate) has_transaction: AtomicBool,
-    /// Whether the code that is running is middleware.
-    pub(crate) is_in_middleware: AtomicBool,
 }
 
 #[derive(Default)]
@@ -110,32 +106,25 @@ impl CallContext {
         self.made()?.ok().filter(|_| self.note_use().is_ok())
     }
 
-    #[cfg_attr(
-        not(feature = "elicitation"),
-        expect(clippy::unnecessary_wraps, clippy::unused_self)
-    )]
     fn note_use(&self) -> Result<(), ToolError> {
-        #[cfg(feature = "elicitation")]
-        if self.per_call.is_in_middleware.load(Relaxed) {
-            return crate::threads::lock(&self.round).steps.note_use_by_middleware();
+        if !self.per_call.is_in_middleware.load(Relaxed) {
+            return Ok(());
         }
-        Ok(())
+        self.per_call.is_used_by_middleware.store(true, Relaxed);
+        self.per_call.refusal_to_middleware.get().cloned().map_or(Ok(()), Err)
     }
 
     /// Takes the value out, so that it can be borrowed as `&mut T` until it is given back.
-    #[cfg(feature = "macros")]
     pub(crate) fn lend<T: ?Sized + 'static>(&self) -> Result<Rc<T>, ToolError> {
         let value = self.state_per_call()?;
         Self::replace::<T>(Err(mistake::<T>("is borrowed as `&mut` by the handler")));
         Ok(value)
     }
 
-    #[cfg(feature = "macros")]
     pub(crate) fn give_back<T: ?Sized + 'static>(value: Rc<T>) {
         Self::replace::<T>(Ok(Box::new(value)));
     }
 
-    #[cfg(feature = "macros")]
     fn replace<T: ?Sized + 'static>(value: Made) {
         SCOPE.with_borrow_mut(|scope| {
             if let Some((_, own)) = scope.made.iter_mut().find(|(id, _)| *id == TypeId::of::<T>()) {
@@ -153,8 +142,7 @@ impl CallContext {
                 made.split_off(made.iter().position(is_transaction).unwrap_or(made.len()))
             });
             dropped.into_iter().rev().for_each(|value| drop(catch(move || drop(value))));
-            #[cfg(feature = "elicitation")]
-            crate::threads::lock(&self.round).steps.roll_back();
+            self.per_call.rollbacks.fetch_add(1, Relaxed);
         }
     }
 
@@ -168,8 +156,13 @@ impl CallContext {
         })
     }
 
+    pub(crate) fn makers(&self) -> &[Maker] {
+        let found = self.shared.as_ref().and_then(|shared| shared.states.get());
+        found.map_or(&[], |Makers(all)| all)
+    }
+
     pub(crate) fn maker(&self, id: TypeId) -> Option<&Maker> {
-        self.shared.as_ref()?.states.maker(id)
+        self.makers().iter().find(|maker| maker.made_type == id)
     }
 
     fn address(&self) -> usize {
@@ -181,7 +174,7 @@ impl CallContext {
         &self,
         work: impl FnOnce() -> Result<T, ToolError>,
     ) -> Result<T, ToolError> {
-        if !self.shared.as_ref().is_some_and(|shared| shared.states.has_makers()) {
+        if self.makers().is_empty() {
             return catch(work).flatten();
         }
         // A handler may call into a server itself.
@@ -203,20 +196,12 @@ impl CallContext {
         result.and_then(|output| ended.map(|_| output))
     }
 
-    /// Work that was cut short fails afterwards, and work with an open question runs again.
-    #[cfg_attr(not(feature = "tasks"), expect(clippy::unnecessary_wraps))]
+    /// Work that was cut short fails afterwards, and work that is suspended runs again.
     fn may_commit(&self) -> Result<bool, ToolError> {
-        #[cfg(feature = "elicitation")]
-        if crate::threads::lock(&self.round).is_open() {
+        if self.is_suspended.load(Relaxed) || self.is_cut_short() {
             return Ok(false);
         }
-        #[cfg(feature = "tasks")]
-        if let Some(durable) =
-            self.durable.get().filter(|own| own.may_write_again && !self.is_cut_short())
-            && crate::threads::lock(&self.round).steps.await_commit()
-        {
-            durable.lease.announce_commit()?;
-        }
+        self.owner.get().map_or(Ok(()), |owner| owner.before_commit(self))?;
         Ok(!self.is_cut_short())
     }
 }

@@ -1,26 +1,13 @@
 //! What a context tells of its request, and how a unit test says it.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{CallContext, Shared, States};
+use super::{CallContext, Meta};
 use crate::access::Caller;
 use crate::json::{Document, MAX_DEPTH};
 use crate::protocol::{LATEST_VERSION, RequestHead, Revision, meta};
-
-/// A request's `_meta`, which becomes a tree only if it is asked for.
-#[derive(Default)]
-pub(crate) struct Meta {
-    text: String,
-    value: OnceLock<Value>,
-}
-
-impl Meta {
-    pub(crate) fn new(text: String) -> Self {
-        Self { text, value: OnceLock::new() }
-    }
-}
 
 /// The request.
 impl CallContext {
@@ -92,7 +79,7 @@ impl CallContext {
     #[must_use]
     pub fn with_state<T: Send + Sync + 'static>(mut self, value: T) -> Self {
         // Only a context that a test has made can be owned, and that shares nothing.
-        let shared = self.shared.get_or_insert_with(|| Shared::new(States::default()).into());
+        let shared = self.shared.get_or_insert_default();
         if let Some(shared) = Arc::get_mut(shared) {
             shared.states.insert(value);
         }

@@ -4,11 +4,11 @@ use serde::de::DeserializeOwned;
 
 use super::definition::Guard;
 use super::{Completion, Definition, Kind, ResourceOutput, common_methods};
-use crate::catalog::UriTemplate;
 use crate::error::ToolError;
 use crate::handler::CallContext;
 use crate::json::to_text;
 use crate::protocol::{Cache, CacheScope, ResourceLink};
+use crate::uri::UriTemplate;
 
 /// The full definition of a resource or template, for a server that is built without attributes.
 ///

@@ -2,13 +2,26 @@
 
 use std::borrow::Cow;
 
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::{Definition, Output, Payload, Prompt, Resource, Tool};
+use self::sealed::{OfPrompt, OfResource, OfTool};
+use super::definition::Handler;
+use super::{CallContext, Definition, Kind, Output, Payload};
 use crate::error::ToolError;
 use crate::protocol::{Content, Message, ResourceContents, WithContent, WithMeta};
 
 pub(super) mod sealed {
+    /// Stands for a tool.
+    #[derive(Debug)]
+    pub enum OfTool {}
+    /// Stands for a resource.
+    #[derive(Debug)]
+    pub enum OfResource {}
+    /// Stands for a prompt.
+    #[derive(Debug)]
+    pub enum OfPrompt {}
+
     pub trait IntoOutput<Of> {
         fn into_output(self) -> Result<super::Output, super::ToolError>;
 
@@ -21,53 +34,56 @@ pub(super) mod sealed {
     }
 }
 
-/// What the closure of a [`Tool`] can return: JSON, text, nothing, or content blocks.
+/// What the closure of a [`Tool`](super::Tool) can return: JSON, text, nothing, or content blocks.
 #[diagnostic::on_unimplemented(
     message = "the closure of a tool cannot return `{Self}`",
     label = "this is neither JSON, text nor content",
     note = "for a type of your own, return `Structured(value)`, which also publishes its schema"
 )]
-pub trait ToolOutput: sealed::IntoOutput<Tool> {}
+pub trait ToolOutput: sealed::IntoOutput<OfTool> {}
 
-/// What the closure of a [`Resource`] can return: text, bytes, JSON, contents with a media type, or a
+/// What the closure of a [`Resource`](super::Resource) can return: text, bytes, JSON, contents with a media type, or a
 /// [`View`](crate::protocol::View).
-pub trait ResourceOutput: sealed::IntoOutput<Resource> {}
+pub trait ResourceOutput: sealed::IntoOutput<OfResource> {}
 
-/// What a [`Prompt`] can return: the text of one user message, or messages.
-pub trait PromptOutput: sealed::IntoOutput<Prompt> {}
+/// What a [`Prompt`](super::Prompt) can return: the text of one user message, or messages.
+pub trait PromptOutput: sealed::IntoOutput<OfPrompt> {}
 
-/// Data that the closure of a [`Tool`] returns. Its type gives the tool's output schema.
-///
-/// ```
-/// use litemcp::prelude::*;
-///
-/// #[derive(serde::Serialize, schemars::JsonSchema)]
-/// struct Load { percent: u8 }
-///
-/// let load = Tool::new("load", "Tells the load", |(), _| Ok(Structured(Load { percent: 7 })));
-/// ```
-#[cfg(feature = "schemars")]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Structured<T>(pub T);
-
-#[cfg(feature = "schemars")]
-impl<T: serde::Serialize + schemars::JsonSchema> ToolOutput for Structured<T> {}
-
-#[cfg(feature = "schemars")]
-impl<T: serde::Serialize + schemars::JsonSchema> sealed::IntoOutput<Tool> for Structured<T> {
-    fn into_output(self) -> Result<Output, ToolError> {
-        Output::of_data(&self.0, Vec::new())
+impl Output {
+    /// What a tool gives by returning `value`.
+    pub fn of_tool(value: impl ToolOutput) -> Result<Self, ToolError> {
+        value.into_output()
     }
 
-    fn describe(definition: &mut Definition) {
-        definition.options.output = Some(crate::schemars::from_schemars::<T>());
+    /// What a resource gives by returning `value`.
+    pub fn of_resource(value: impl ResourceOutput) -> Result<Self, ToolError> {
+        value.into_output()
+    }
+
+    /// What a prompt gives by returning `value`.
+    pub fn of_prompt(value: impl PromptOutput) -> Result<Self, ToolError> {
+        value.into_output()
+    }
+}
+
+impl Definition {
+    #[track_caller]
+    pub(super) fn of_closure<A: DeserializeOwned, R: sealed::IntoOutput<Of>, Of>(
+        kind: Kind,
+        name: String,
+        closure: impl Fn(A, &CallContext) -> Result<R, ToolError> + Send + Sync + 'static,
+    ) -> Self {
+        let handler: Handler = Box::new(move |args, ctx| closure(args.read()?, ctx)?.into_output());
+        let mut definition = Self::new(kind, name, handler);
+        R::describe(&mut definition);
+        definition
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: ToolOutput> ToolOutput for WithMeta<T> {}
 
-impl<T: ToolOutput> sealed::IntoOutput<Tool> for WithMeta<T> {
+impl<T: ToolOutput> sealed::IntoOutput<OfTool> for WithMeta<T> {
     fn into_output(self) -> Result<Output, ToolError> {
         Ok(self.value.into_output()?.with_meta(self.meta))
     }
@@ -100,7 +116,7 @@ fn blocks(content: Vec<Content>) -> Payload {
     Payload::Tool { structured: None, content, meta: Map::new() }
 }
 
-outputs!(ToolOutput for Tool {
+outputs!(ToolOutput for OfTool {
     |value: Value| Output::of_data(&value, Vec::new());
     |both: WithContent<Value>| Output::of_data(&both.value, both.content);
     |text: String, &str, Cow<'_, str>| done(blocks(vec![Content::text(text)]));
@@ -109,7 +125,7 @@ outputs!(ToolOutput for Tool {
     |content: Vec<Content>| done(blocks(content));
 });
 
-outputs!(ResourceOutput for Resource {
+outputs!(ResourceOutput for OfResource {
     |text: String, &str, Cow<'_, str>| done(Payload::Resource(vec![ResourceContents::text(text)], None));
     |bytes: Vec<u8>, &[u8]| done(Payload::Resource(vec![ResourceContents::bytes(bytes)], None));
     |value: Value| Output::json_resource(&value);
@@ -117,7 +133,7 @@ outputs!(ResourceOutput for Resource {
     |parts: Vec<ResourceContents>| done(Payload::Resource(parts, None));
 });
 
-outputs!(PromptOutput for Prompt {
+outputs!(PromptOutput for OfPrompt {
     |text: String, &str, Cow<'_, str>| done(Payload::Prompt(vec![Message::user(Content::text(text))]));
     |message: Message| done(Payload::Prompt(vec![message]));
     |messages: Vec<Message>| done(Payload::Prompt(messages));

@@ -1,11 +1,13 @@
 //! What a transport tells the dispatcher about a message, and how it is answered.
 
+use std::any::Any;
 use std::sync::Arc;
 use std::time::Instant;
 
 use crate::access::Caller;
 use crate::error::ToolError;
-use crate::protocol::{RequestHead, Revision};
+use crate::json::Json;
+use crate::protocol::{LogLevel, RequestHead, Revision};
 use crate::threads::Claim;
 
 /// Where a message came from.
@@ -15,23 +17,31 @@ pub(crate) struct Sender {
     pub(crate) caller: Option<Caller>,
     /// Absent only in the default context, which belongs to no request.
     pub(crate) sink: Option<Arc<dyn ReplySink>>,
-    /// Set when its session cancels the request, or ends.
-    #[cfg(feature = "elicitation")]
-    pub(crate) stopped: Option<Arc<std::sync::OnceLock<Stop>>>,
+    pub(crate) handshake: Option<Arc<dyn Handshake>>,
     /// Whether it is `testing::Client`.
     pub(crate) is_test: bool,
 }
 
-#[cfg(feature = "elicitation")]
-#[derive(PartialEq)]
+/// What a client of an older revision has told the server in earlier messages, where an extension remembers that.
+pub(crate) trait Handshake: Any + Send + Sync {
+    fn revision(&self) -> Revision;
+
+    fn capabilities(&self) -> Json<'_>;
+
+    fn log_level(&self) -> LogLevel;
+
+    /// Present once a later message has stopped this request.
+    fn stop(&self) -> Option<Stop>;
+}
+
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Stop {
     Cancelled,
-    SessionEnded,
+    ClientLeft,
 }
 
 impl Sender {
     /// What may outlive the request.
-    #[cfg(feature = "tasks")]
     pub(crate) fn without_sink(&self) -> Self {
         Self { head: self.head.clone(), caller: self.caller.clone(), ..Self::default() }
     }
@@ -43,23 +53,17 @@ impl Sender {
 
     /// Whether it no longer waits for the reply.
     pub(crate) fn is_gone(&self) -> bool {
-        #[cfg(feature = "elicitation")]
-        if self.stopped.as_ref().is_some_and(|stopped| stopped.get().is_some()) {
-            return true;
-        }
-        self.sink.as_ref().is_some_and(|sink| sink.is_gone())
+        self.stop().is_some() || self.sink.as_ref().is_some_and(|sink| sink.is_gone())
     }
 
     /// Whether it has said that the work is not wanted, which is more than leaving.
-    #[cfg(feature = "tasks")]
     pub(crate) fn has_cancelled(&self) -> bool {
-        self.stopped.as_ref().is_some_and(|stopped| stopped.get() == Some(&Stop::Cancelled))
+        self.stop() == Some(Stop::Cancelled)
             || self.sink.as_ref().is_some_and(|sink| sink.is_cancelled())
     }
 
-    #[cfg(feature = "elicitation")]
-    pub(crate) fn sessions(&self) -> Option<&dyn SessionCarrier> {
-        self.sink.as_ref()?.sessions()
+    fn stop(&self) -> Option<Stop> {
+        self.handshake.as_ref()?.stop()
     }
 }
 
@@ -73,12 +77,15 @@ pub(crate) trait ReplySink: Send + Sync {
     fn notify(&self, message: &[u8], deadline: Option<Instant>) -> bool;
 
     /// Shows a quiet stream to be alive.
-    #[cfg(feature = "elicitation")]
     fn keep_alive(&self) {}
 
-    /// Absent unless the transport has sessions.
-    #[cfg(feature = "elicitation")]
-    fn sessions(&self) -> Option<&dyn SessionCarrier>;
+    /// Gives the response a header, on a transport that has headers.
+    fn set_header(&self, _name: &'static str, _value: String) {}
+
+    /// What stands for the client's connection, on a transport where that is one client's.
+    fn connection(&self) -> Option<&dyn Any> {
+        None
+    }
 
     /// Sends all that `feed` gives, in place of notifications and a reply. It may return at once and
     /// leave that to another thread.
@@ -96,16 +103,6 @@ pub(crate) trait ReplySink: Send + Sync {
 
     /// Whether other messages may be waiting for the thread that answers this one.
     fn shares_its_thread(&self) -> bool;
-}
-
-/// Carries a session's id between an older client and the server.
-#[cfg(feature = "elicitation")]
-pub(crate) trait SessionCarrier {
-    /// The one that came with the message.
-    fn id(&self) -> Option<String>;
-
-    /// Gives the client this one, with the reply.
-    fn start(&self, id: String);
 }
 
 /// The messages of a subscription. Dropping it ends the subscription.

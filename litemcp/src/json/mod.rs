@@ -7,7 +7,6 @@
 pub(crate) mod attempts;
 mod blame;
 mod canonical;
-#[cfg(any(feature = "tasks", feature = "tokio"))]
 mod copy;
 mod cost;
 mod cow;
@@ -23,6 +22,7 @@ mod recorder;
 mod serialized;
 mod spares;
 mod view;
+pub(crate) mod wire;
 mod writer;
 
 pub(crate) use cow::JsonCow;

@@ -24,7 +24,6 @@ impl Serialized {
     }
 
     /// Text that was serialized before, and stored.
-    #[cfg(feature = "tasks")]
     pub(crate) fn from_text(text: String) -> Self {
         Self(Document { copied: text, ..Document::default() })
     }

@@ -1,10 +1,12 @@
 //! What handlers send back beside plain data: content blocks, messages and resource contents.
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_json::{Map, Value, json};
 
 use super::Revision;
 use crate::json::to_text;
+use crate::json::wire::{as_names, as_object, member};
 use crate::text::base64;
 
 /// One block of a tool's result or of a prompt's message. Strings convert into it.
@@ -15,18 +17,58 @@ use crate::text::base64;
 /// let chart = Content::image(b"GIF89a", "image/gif");
 /// assert_eq!(json!(chart), json!({"type": "image", "data": "R0lGODlh", "mimeType": "image/gif"}));
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Content(Block);
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 enum Block {
     Text { text: String },
     Image { data: String, mime_type: String },
     Audio { data: String, mime_type: String },
     ResourceLink(ResourceLink),
     Resource { resource: ResourceContents },
+}
+
+impl Serialize for Content {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let mut object = out.serialize_map(None)?;
+        let mut put = |key: &str, text: &str| object.serialize_entry(key, text);
+        match &self.0 {
+            Block::Text { text } => put("type", "text").and_then(|()| put("text", text))?,
+            Block::Image { data, mime_type } | Block::Audio { data, mime_type } => {
+                put("type", if matches!(self.0, Block::Image { .. }) { "image" } else { "audio" })?;
+                put("data", data).and_then(|()| put("mimeType", mime_type))?;
+            }
+            Block::ResourceLink(link) => {
+                put("type", "resource_link")?;
+                for (key, value) in json!(link).as_object().into_iter().flatten() {
+                    object.serialize_entry(key, value)?;
+                }
+            }
+            Block::Resource { resource } => {
+                put("type", "resource")
+                    .and_then(|()| object.serialize_entry("resource", resource))?;
+            }
+        }
+        object.end()
+    }
+}
+
+impl<'de> Deserialize<'de> for Content {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let object = Map::deserialize(input)?;
+        let text = |key| member::<String, D::Error>(&object, key);
+        Ok(Self(match &*text("type")? {
+            "text" => Block::Text { text: text("text")? },
+            "image" => Block::Image { data: text("data")?, mime_type: text("mimeType")? },
+            "audio" => Block::Audio { data: text("data")?, mime_type: text("mimeType")? },
+            "resource_link" => {
+                Block::ResourceLink(Deserialize::deserialize(&object).map_err(de::Error::custom)?)
+            }
+            "resource" => Block::Resource { resource: member(&object, "resource")? },
+            other => return Err(de::Error::custom(format!("no content has the type `{other}`"))),
+        }))
+    }
 }
 
 impl Content {
@@ -190,18 +232,20 @@ impl<T> WithMeta<T> {
 /// let opening = vec![Message::user("Review my code."), Message::assistant("Paste it here.")];
 /// assert!(opening[0].is_from_user());
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Message {
     role: Role,
     pub(crate) content: Content,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Role {
     User,
     Assistant,
 }
+
+as_object!(Message { role: "role", content: "content" } optional {} local {});
+as_names!(Role { User: "user", Assistant: "assistant" });
 
 impl Message {
     /// A turn of the user.
@@ -233,22 +277,20 @@ impl Message {
 /// let page = ResourceContents::text("# Hello").with_mime_type("text/markdown");
 /// assert_eq!(page.as_text(), Some("# Hello"));
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct ResourceContents {
     pub(crate) uri: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) mime_type: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) text: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     blob: Option<String>,
-    #[serde(rename = "_meta", skip_serializing_if = "Option::is_none")]
     pub(crate) meta: Option<Value>,
-    #[serde(skip)]
     keeps_uri: KeepsUri,
 }
+
+as_object!(ResourceContents { uri: "uri" }
+    optional { mime_type: "mimeType", text: "text", blob: "blob", meta: "_meta" }
+    local { keeps_uri });
 
 /// Contents that were read from elsewhere have a URI too, which must not be passed on. It is not
 /// sent, and so counts in no comparison.
@@ -335,21 +377,20 @@ impl ResourceContents {
 ///
 /// let link = Content::link(ResourceLink::new("notes://7", "Groceries").with_mime_type("text/markdown"));
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct ResourceLink {
     pub(crate) uri: String,
     name: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     title: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     description: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) mime_type: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     size: Option<u64>,
 }
+
+as_object!(ResourceLink { uri: "uri", name: "name" }
+    optional { title: "title", description: "description", mime_type: "mimeType", size: "size" }
+    local {});
 
 impl ResourceLink {
     /// The resource at `uri`. Put names into that with [`percent_encode`](super::percent_encode).

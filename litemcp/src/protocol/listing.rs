@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
-
 use crate::json::JsonWriter;
+use crate::json::wire::{as_names, as_object};
 
 /// Who may reuse a cached result.
 ///
@@ -14,8 +13,7 @@ use crate::json::JsonWriter;
 ///
 /// let builder = ServerBuilder::new("demo", "1.0.0").list_cache(Duration::from_secs(60), CacheScope::Public);
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum CacheScope {
     /// Only the caller who got it.
@@ -24,6 +22,8 @@ pub enum CacheScope {
     /// Anyone, shared gateways included.
     Public,
 }
+
+as_names!(CacheScope { Private: "private", Public: "public" });
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cache {
@@ -50,17 +50,17 @@ impl Cache {
 ///     if call.hints().is_read_only() { Ok(()) } else { Err(ToolError::forbidden("closed for writing")) }
 /// });
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Hints {
-    #[serde(rename = "readOnlyHint", skip_serializing_if = "Option::is_none")]
     pub(crate) read_only: Option<bool>,
-    #[serde(rename = "destructiveHint", skip_serializing_if = "Option::is_none")]
     pub(crate) destructive: Option<bool>,
-    #[serde(rename = "idempotentHint", skip_serializing_if = "Option::is_none")]
     pub(crate) idempotent: Option<bool>,
-    #[serde(rename = "openWorldHint", skip_serializing_if = "Option::is_none")]
     pub(crate) open_world: Option<bool>,
 }
+
+as_object!(Hints {} optional {
+    read_only: "readOnlyHint", destructive: "destructiveHint", idempotent: "idempotentHint", open_world: "openWorldHint"
+});
 
 impl Hints {
     /// Whether it changes nothing.
@@ -91,18 +91,16 @@ impl Hints {
 ///
 /// let icon = Icon::new("https://example.com/note.png").mime_type("image/png").size("48x48");
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Icon {
     src: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     mime_type: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     sizes: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     theme: Option<&'static str>,
 }
+
+as_object!(Icon { src: "src" } optional { mime_type: "mimeType", sizes: "sizes", theme: "theme" });
 
 impl Icon {
     /// An icon at an `https:` or `data:` URI.

@@ -1,4 +1,4 @@
-use serde::{Deserialize, Serialize};
+use crate::json::wire::as_names;
 
 /// The severity of a message sent by [`CallContext::log`](crate::CallContext::log), as in syslog.
 ///
@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 ///
 /// assert!(LogLevel::Warning > LogLevel::Info);
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum LogLevel {
     /// Detail for finding a fault.
@@ -28,3 +27,14 @@ pub enum LogLevel {
     /// The system is unusable.
     Emergency,
 }
+
+as_names!(LogLevel {
+    Debug: "debug",
+    Info: "info",
+    Notice: "notice",
+    Warning: "warning",
+    Error: "error",
+    Critical: "critical",
+    Alert: "alert",
+    Emergency: "emergency"
+});

@@ -25,7 +25,6 @@ pub(crate) use listing::Cache;
 pub(crate) use request_head::RequestHead;
 pub(crate) use revision::Revision;
 
-#[cfg(feature = "tasks")]
 pub(crate) const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
 
 /// The keys of `_meta` that the specification reserves.

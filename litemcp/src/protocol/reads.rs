@@ -7,7 +7,6 @@ use crate::threads::lock;
 
 /// Stands for the path and the query, as a name that no header can have.
 pub(super) const TARGET: &str = ":target";
-#[cfg(any(feature = "elicitation", feature = "tower"))]
 pub(crate) const CREDENTIALS: [&str; 2] = ["authorization", "cookie"];
 /// A handler may take the names from its arguments.
 const MAX_NAMES: usize = 256;
@@ -35,7 +34,6 @@ impl Reads {
     }
 
     /// Until this is called, nothing is noted.
-    #[cfg(feature = "elicitation")]
     pub(crate) fn start(&self) {
         self.0.get_or_init(Arc::default).is_noting.store(true, Relaxed);
     }
@@ -44,7 +42,6 @@ impl Reads {
         self.0.get().inspect(|noted| noted.is_noting.store(is_noting, Relaxed));
     }
 
-    #[cfg(feature = "elicitation")]
     pub(crate) fn names(&self) -> Vec<String> {
         self.0.get().map(|noted| lock(&noted.names).clone()).unwrap_or_default()
     }

@@ -1,9 +1,9 @@
 //! A page that shows a tool's result, as the extension MCP Apps (SEP-1865) has it.
 
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::ResourceContents;
+use crate::json::wire::as_names;
 use crate::json::{Json, Shape};
 
 /// A page that a host shows, in a sandbox, for the result of each tool that names it with `ui`.
@@ -48,8 +48,7 @@ pub enum ViewPermission {
 }
 
 /// Where a host puts a [`View`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DisplayMode {
     /// Within the conversation.
@@ -57,9 +56,10 @@ pub enum DisplayMode {
     /// Over the whole window.
     Fullscreen,
     /// Floating above the conversation.
-    #[serde(rename = "pip")]
     PictureInPicture,
 }
+
+as_names!(DisplayMode { Inline: "inline", Fullscreen: "fullscreen", PictureInPicture: "pip" });
 
 impl View {
     pub(crate) const EXTENSION: &str = "io.modelcontextprotocol/ui";

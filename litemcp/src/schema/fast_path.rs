@@ -34,7 +34,6 @@ impl FastPath {
     }
 
     /// Leaves to the walk each integer that some float may round.
-    #[cfg(feature = "schemars")]
     pub(super) fn limit_to_floats(&mut self) {
         self.naturals.end = self.naturals.end.min(1 << f32::MANTISSA_DIGITS);
     }

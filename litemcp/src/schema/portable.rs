@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use super::traverse::{self, Keywords, is_annotation, take};
 use super::{Style, Types, pattern, string_forms};
 use crate::json::{Document, Number, to_text};
-use crate::text::sort_by;
 
 pub(super) fn make_portable(document: &mut Value, style: Style) {
     traverse::rewrite(document, &mut |schema| {
@@ -176,7 +175,9 @@ fn translate_patterns(keywords: &mut Keywords) {
 /// Turns a list under `type` into `anyOf`. Each branch takes the keywords that speak of its type.
 fn split_types(keywords: &mut Keywords) {
     let Some(Value::Array(mut types)) = keywords.get("type").cloned() else { return };
-    sort_by(&mut types, |one, other| (*one == "null").cmp(&(*other == "null")));
+    if let Some(null) = types.iter().position(|name| name == "null") {
+        types[null..].rotate_left(1);
+    }
     let values = keywords.get("enum").and_then(Value::as_array).cloned();
     let mut branches: Vec<_> =
         types.iter().filter_map(|name| branch(keywords, name, values.as_deref())).collect();

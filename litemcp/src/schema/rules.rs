@@ -35,7 +35,6 @@ pub(super) struct Rules {
 }
 
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(feature = "schemars"), expect(dead_code))]
 pub(super) enum Float {
     Single,
     Double,

@@ -49,7 +49,6 @@ pub(crate) enum Direction {
 
 /// How a derived schema is turned into its document. A written one is only ever amended.
 #[derive(Clone, Copy, Debug, Default)]
-#[cfg_attr(not(feature = "schemars"), expect(dead_code))]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent")]
 pub(crate) struct Style {
     /// Skip the portability pass.
@@ -68,7 +67,7 @@ pub(crate) struct Style {
     pub(crate) amend: Option<Amend>,
 }
 
-type Amend = fn(&mut Value) -> Result<(), String>;
+pub(crate) type Amend = fn(&mut Value) -> Result<(), String>;
 
 impl Schema {
     pub(crate) fn of_zod(document: Value) -> Self {

@@ -117,7 +117,6 @@ pub(crate) fn required(schema: &Value) -> Vec<&str> {
 }
 
 /// Makes `schema` apply too.
-#[cfg(feature = "schemars")]
 pub(super) fn add_to_all_of(keywords: &mut Keywords, schema: Value) {
     if let Value::Array(parts) = keywords.entry("allOf").or_insert_with(|| Value::Array(Vec::new()))
     {

@@ -33,7 +33,6 @@ pub(crate) struct Validator {
 
 /// Who wrote a document.
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(feature = "schemars"), expect(dead_code))]
 pub(crate) enum Origin {
     /// `schemars`, from the Rust type that reads or writes the value.
     Derived,

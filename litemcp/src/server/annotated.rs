@@ -5,7 +5,6 @@ use std::any::{Any, TypeId, type_name};
 use super::ServerBuilder;
 use crate::__private::{ANNOTATED, Annotated};
 use crate::handler::{Definition, Kind};
-use crate::text::sort_by;
 
 /// A crate that nothing names is not linked, and its functions are then not there to be found.
 const LINK_HINT: &str = "if they are in a library crate, add `use that_crate as _;` to this one";
@@ -104,7 +103,7 @@ impl ServerBuilder {
 
     fn add_annotated(&mut self, prefix: &str, mut found: Vec<&Annotated>) {
         // The linker's order is arbitrary, and problems should be listed in that of the source.
-        sort_by(&mut found, |one, other| one.place.cmp(other.place));
+        found.sort_unstable_by_key(|one| one.place);
         for mut definition in found.into_iter().map(Annotated::definition) {
             if definition.kind != Kind::Resource {
                 definition.name.insert_str(0, prefix);
@@ -153,7 +152,7 @@ impl Definition {
 /// What `part` gives for the annotated functions, in order and each once.
 fn distinct<T: Ord>(part: fn(&Annotated) -> T) -> Vec<T> {
     let mut all: Vec<_> = ANNOTATED.iter().map(part).collect();
-    sort_by(&mut all, Ord::cmp);
+    all.sort_unstable();
     all.dedup();
     all
 }

@@ -10,12 +10,12 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::ServerCore;
-use super::replicas::Connect;
+use super::install::{Extensions, RULES};
 use crate::access::Caller;
 use crate::catalog::{Catalog, Environment};
 use crate::dispatch::{self, Dispatcher};
 use crate::error::{BuildError, ToolError};
-use crate::handler::{CallContext, Definition, Shared, States, Tool};
+use crate::handler::{CallContext, Definition, Maker, Makers, Shared, States, Tool};
 use crate::http::{self, Endpoint, Server};
 use crate::schema::Schema;
 
@@ -48,24 +48,26 @@ pub type ToolResult<T = Value> = Result<T, ToolError>;
 pub struct ServerBuilder {
     pub(super) definitions: Vec<Definition>,
     states: States,
+    makers: Vec<Maker>,
     pub(super) environment: Environment,
     pub(super) dispatch: dispatch::Settings,
     pub(super) http: http::Settings,
-    pub(super) connect: Option<Connect>,
+    pub(super) extensions: Extensions,
     pub(super) problems: Vec<String>,
 }
 
-/// Handlers and the finished server.
+/// Handlers and their state.
 impl ServerBuilder {
     /// A server with no handlers yet.
     pub fn new(name: impl Into<String>, version: impl Into<String>) -> Self {
         Self {
             definitions: Vec::new(),
             states: States::default(),
+            makers: Vec::new(),
             environment: Environment::default(),
             dispatch: dispatch::Settings::new(name.into(), version.into()),
             http: http::Settings::default(),
-            connect: None,
+            extensions: Extensions::default(),
             problems: Vec::new(),
         }
     }
@@ -133,7 +135,7 @@ impl ServerBuilder {
         make: impl Fn(&CallContext) -> Result<T, ToolError> + Send + Sync + 'static,
     ) -> Self {
         self.refuse_second_state::<T>("state_per_call");
-        self.states.insert_maker(make);
+        self.makers.push(Maker::new(make));
         self
     }
 
@@ -164,13 +166,17 @@ impl ServerBuilder {
         commit: impl Fn(T) -> Result<(), ToolError> + Send + Sync + 'static,
     ) -> Self {
         self.refuse_second_state::<T>("transaction");
-        self.states.insert_transaction(begin, commit);
+        self.makers.push(Maker::new(begin).committed_by(commit));
         self
+    }
+
+    fn state_types(&self) -> impl Iterator<Item = TypeId> {
+        self.states.types().chain(self.makers.iter().map(|maker| maker.made_type))
     }
 
     #[track_caller]
     fn refuse_second_state<T: 'static>(&mut self, setting: &str) {
-        if self.states.types().any(|id| id == TypeId::of::<T>()) {
+        if self.state_types().any(|id| id == TypeId::of::<T>()) {
             let name = type_name::<T>();
             self.refuse(
                 setting,
@@ -178,7 +184,10 @@ impl ServerBuilder {
             );
         }
     }
+}
 
+/// The finished server.
+impl ServerBuilder {
     /// Makes a server without a socket.
     pub fn build(self) -> Result<ServerCore, BuildError> {
         Ok(ServerCore(self.into_endpoint()?.dispatcher))
@@ -206,18 +215,14 @@ impl ServerBuilder {
         self.into_served_endpoint().map(http::Service::new)
     }
 
-    /// A server from `build` may be for a test, which needs no lasting store. So it is checked at each call.
+    /// A server from `build` may be for a test, so no extension objects to it.
     fn into_served_endpoint(self) -> Result<Endpoint, BuildError> {
         let endpoint = self.into_endpoint()?;
-        #[cfg(feature = "tasks")]
-        if let Some(why) = &endpoint.dispatcher.calls.unfit_for_keys {
-            let catalog = endpoint.dispatcher.catalog.snapshot();
-            let tools = catalog.tools.entries().iter().map(|entry| &entry.definition);
-            if let Some(tool) = { tools }.find(|tool| tool.options.durability.is_retry_safe) {
-                return Err(BuildError::new(vec![format!("{}: {tool:?}: {why}", tool.place())]));
-            }
+        let dispatcher = &endpoint.dispatcher;
+        match dispatcher.lifecycles.iter().find_map(|extension| extension.objection(dispatcher)) {
+            Some(objection) => Err(BuildError::new(vec![objection])),
+            None => Ok(endpoint),
         }
-        Ok(endpoint)
     }
 
     fn into_endpoint(mut self) -> Result<Endpoint, BuildError> {
@@ -226,32 +231,29 @@ impl ServerBuilder {
         self.dispatch
             .max_subscriptions
             .get_or_insert_with(|| http::default_max_subscriptions(connections));
-        let Self {
-            definitions,
-            mut states,
-            mut environment,
-            mut dispatch,
-            mut http,
-            connect,
-            mut problems,
-        } = self;
         let built_in =
             [TypeId::of::<Catalog>(), TypeId::of::<CallContext>(), TypeId::of::<Caller>()];
-        environment.state_types = states.types().chain(built_in).collect();
-        environment.types_per_call = states.types_per_call().collect();
-        let catalog = Catalog::new(environment);
+        self.environment.state_types = self.state_types().chain(built_in).collect();
+        self.environment.types_per_call = self.makers.iter().map(|maker| maker.made_type).collect();
+        let (catalog, mut states) = (Catalog::new(self.environment, RULES), self.states);
         if states.get::<Catalog>().is_none() {
             states.insert(catalog.clone());
         }
-        let shared = Arc::new(Shared::new(states));
-        problems.extend(catalog.fill(definitions, &shared));
-        if !problems.is_empty() {
-            return Err(BuildError::new(problems));
+        if !self.makers.is_empty() {
+            states.insert(Makers(self.makers));
         }
-        if let Some(connect) = connect {
-            connect(&mut dispatch, &mut http, &catalog);
+        #[cfg(feature = "tokio")]
+        crate::threads::tokio::ambient()
+            .into_iter()
+            .for_each(|own| states.insert(crate::threads::tokio::BuiltIn(own)));
+        let shared = Arc::new(Shared { states, ..Shared::default() });
+        self.problems.extend(catalog.fill(self.definitions, &shared));
+        if !self.problems.is_empty() {
+            return Err(BuildError::new(self.problems));
         }
-        Ok(Endpoint::new(Dispatcher::new(dispatch, catalog, shared), http))
+        let mut dispatcher = Dispatcher::new(self.dispatch, catalog, shared);
+        self.extensions.install(&mut dispatcher, &mut self.http);
+        Ok(Endpoint::new(Arc::new(dispatcher), self.http))
     }
 
     /// Notes a mistake in the call of the method `setting`.

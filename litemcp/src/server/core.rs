@@ -35,17 +35,6 @@ impl ServerCore {
         Incoming::new(&self.0, message, None)
     }
 
-    /// For a transport on which all messages are one client's. `send` takes all that is no reply:
-    /// progress, logs, changes, and the questions to an older client.
-    #[cfg(feature = "elicitation")]
-    pub fn session(
-        &self,
-        caller: Option<crate::access::Caller>,
-        send: impl Fn(&[u8]) + Send + Sync + 'static,
-    ) -> super::Session {
-        super::Session::new(Arc::clone(&self.0), caller, Arc::new(send))
-    }
-
     /// The handle that changes what this server offers.
     pub fn catalog(&self) -> Catalog {
         self.0.catalog.clone()

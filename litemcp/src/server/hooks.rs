@@ -3,33 +3,13 @@ use std::time::Duration;
 
 use super::ServerBuilder;
 use crate::access::{CallInfo, Caller, Item, RateLimit};
-use crate::dispatch::{Call, CallEvent, Next};
+use crate::dispatch::{Call, Next};
 use crate::error::ToolError;
 use crate::handler::Output;
 use crate::protocol::RequestHead;
 
-/// Who may call, and who is told. A panic in a hook costs at most its own request.
+/// Who may call what, and middleware. A panic in a hook costs at most its own request.
 impl ServerBuilder {
-    /// Adds an observer that sees each message once. No reply waits for it.
-    ///
-    /// Without one, the server logs its own failures: as `tracing` events if a subscriber takes them, and
-    /// otherwise on standard error.
-    ///
-    /// Over HTTP, events are queued, and one thread passes them on in order. None is dropped: while
-    /// 16,384 are waiting, each further message tells the observers itself, before its reply.
-    pub fn on_call(mut self, observer: impl Fn(&CallEvent<'_>) + Send + Sync + 'static) -> Self {
-        self.dispatch.observers.push(Box::new(observer));
-        self
-    }
-
-    /// Lets clients read the whole chain of an error's causes, in its message.
-    ///
-    /// A cause can hold a path, a query or a key, so this is for a tool that runs on its user's machine.
-    pub fn show_causes(mut self) -> Self {
-        self.dispatch.shows_causes = true;
-        self
-    }
-
     /// Identifies the caller of each request from its head, before the body is read.
     ///
     /// An error refuses the request: `forbidden` with 403, `rate_limited` with 429, `upstream` and
@@ -45,21 +25,6 @@ impl ServerBuilder {
                 "authenticate",
                 "or `oauth` is already set; a server has one way to identify callers",
             );
-        }
-        self.environment.authenticates = true;
-        self
-    }
-
-    /// Identifies callers by [OAuth](crate::oauth) access tokens.
-    #[cfg(feature = "oauth")]
-    #[track_caller]
-    pub fn oauth(mut self, settings: crate::oauth::OAuth) -> Self {
-        match crate::oauth::ResourceServer::new(settings).map(Arc::new) {
-            Ok(server) => {
-                self.http.oauth = Some(server.clone());
-                return self.authenticate(move |head| server.authenticate(head));
-            }
-            Err(why) => self.refuse("oauth", &format!("cannot work: {why}")),
         }
         self.environment.authenticates = true;
         self
@@ -117,10 +82,11 @@ impl ServerBuilder {
     /// is a peer address. The count is kept in this process, for the 65,536 busiest callers. With a
     /// [`store`](Self::store) it is kept there, and all calls come back at the end of each period.
     #[track_caller]
+    #[inline]
     pub fn rate_limit(mut self, calls: u32, period: Duration) -> Self {
         let limit =
             RateLimit::new(self.positive("rate_limit", calls), self.positive("rate_limit", period));
-        self.dispatch.rate_limit = Some(Box::new(limit));
+        self.dispatch.rate_limit = Some(limit);
         self
     }
 }

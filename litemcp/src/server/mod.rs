@@ -1,29 +1,53 @@
 //! The builder, the server that it makes, and the definitions that they work on.
 
+// The order of these is that of the builder's methods in the reference.
+mod builder;
+
 #[cfg(feature = "macros")]
 mod annotated;
-mod builder;
-mod core;
-mod hooks;
-mod limits;
-mod network;
+
 mod protocol;
-mod replicas;
+
+mod hooks;
+
+mod telemetry;
+
+mod limits;
+
+mod network;
+
+#[cfg(feature = "oauth")]
+mod oauth;
+
+mod store;
+
+#[cfg(feature = "elicitation")]
+mod elicitation;
+
+#[cfg(feature = "elicitation")]
+mod sessions;
+
 #[cfg(feature = "tasks")]
-mod tasks;
+mod durable;
+
+mod core;
+mod install;
+#[cfg(feature = "schemars")]
+mod structured;
 
 pub use self::builder::{ServerBuilder, ToolResult};
 pub use self::core::ServerCore;
+#[cfg(feature = "schemars")]
+pub use self::structured::Structured;
 pub use crate::access::{CallInfo, Caller, Item};
 pub use crate::catalog::{Catalog, Changes};
-pub use crate::dispatch::{Call, CallEvent, CallStatus, Next};
-#[cfg(feature = "schemars")]
-pub use crate::handler::Structured;
+pub use crate::dispatch::{Call, CallStatus, Next};
+#[cfg(feature = "elicitation")]
+pub use crate::extensions::sessions::Session;
+pub use crate::extensions::telemetry::CallEvent;
 pub use crate::handler::{
     CallContext, Completion, Definition, Output, Prompt, PromptOutput, Resource, ResourceOutput,
     Tool, ToolOutput,
 };
 pub use crate::protocol::kind::Kind;
 pub use crate::transport::Incoming;
-#[cfg(feature = "elicitation")]
-pub use crate::transport::Session;

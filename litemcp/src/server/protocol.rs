@@ -88,49 +88,4 @@ impl ServerBuilder {
         self.dispatch.legacy_log_level = level;
         self
     }
-
-    /// Gives clients of revisions before 2026-07-28 a session, over which they are asked
-    /// [questions](crate::elicitation), can cancel, and hear of changes.
-    ///
-    /// A session is all in its id, so no replica keeps one. Replicas need the same [store](Self::store).
-    #[cfg(feature = "elicitation")]
-    pub fn legacy_sessions(mut self) -> Self {
-        self.http.has_sessions = true;
-        self
-    }
-
-    /// How many calls may be waiting for an older client's answer. Each holds a connection and its
-    /// thread. One more gets `rate_limited`. The default is 256.
-    #[cfg(feature = "elicitation")]
-    #[track_caller]
-    pub fn max_waiting_calls(mut self, calls: usize) -> Self {
-        self.dispatch.max_waiting_calls = self.positive("max_waiting_calls", calls);
-        self
-    }
-
-    /// The secrets that protect session ids, and the state of calls with [questions](crate::elicitation).
-    ///
-    /// The first one seals and all of them open. Each must be random, and at least 32 bytes long. By
-    /// default the server makes one, and keeps it in its [store](Self::store) for its replicas.
-    #[cfg(feature = "elicitation")]
-    #[track_caller]
-    pub fn request_state_secrets(
-        mut self,
-        secrets: impl IntoIterator<Item = impl AsRef<[u8]>>,
-    ) -> Self {
-        if let Err(why) = self.dispatch.seal.set_secrets(&secrets.into_iter().collect::<Vec<_>>()) {
-            self.refuse("request_state_secrets", &why);
-        }
-        self
-    }
-
-    /// How long a user has to answer a question. The default is 15 minutes.
-    ///
-    /// All rounds of one call together may take four times as long.
-    #[cfg(feature = "elicitation")]
-    #[track_caller]
-    pub fn request_state_lifetime(mut self, lifetime: Duration) -> Self {
-        self.dispatch.seal.lifetime = self.positive("request_state_lifetime", lifetime);
-        self
-    }
 }

@@ -4,13 +4,14 @@ use std::any::type_name;
 use std::mem;
 use std::sync::{Arc, Mutex};
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::access::Caller;
 use crate::error::{ErrorCode, ToolError};
 use crate::handler::Kind;
+use crate::json::wire::as_object;
 use crate::protocol::{Content, LATEST_VERSION, LogLevel, Message, ResourceContents, View, meta};
 use crate::schema::WRAPPER_KEY;
 use crate::server::ServerCore;
@@ -48,18 +49,18 @@ pub struct Client {
 }
 
 /// One report of [`CallContext::progress`](crate::CallContext::progress).
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
     /// How much is done.
-    #[serde(rename = "progress")]
     pub done: u64,
     /// Of how much.
     pub total: Option<u64>,
     /// What is going on.
-    #[serde(default)]
     pub message: String,
 }
+
+as_object!(Progress { done: "progress" } optional { total: "total", message: "message" } local {});
 
 impl Client {
     /// A client that is nobody in particular.

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::Client;
-use crate::elicitation::{Answer, Capability};
 use crate::error::ToolError;
+use crate::extensions::elicitation::{Answer, Capability};
 use crate::protocol::meta;
 
 /// A question that changes in each round is never answered.

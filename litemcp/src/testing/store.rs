@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use crate::error::io_error;
-use crate::store::Store;
+use crate::extensions::store::Store;
 
 const MINUTE: Duration = Duration::from_secs(60);
 const MOMENT: Duration = Duration::from_millis(100);
@@ -24,10 +24,13 @@ const STEPS: u64 = 25;
 /// ```
 pub fn check_store(store: &impl Store) -> io::Result<()> {
     let run = RandomState::new().hash_one(0);
-    for (n, check) in [swaps, odd_values, lifetimes, counts, races, messages].iter().enumerate() {
-        check(store, &format!("litemcp::check:{run:x}:{n}"))?;
-    }
-    Ok(())
+    let key = |n| format!("litemcp::check:{run:x}:{n}");
+    swaps(store, &key(0))?;
+    odd_values(store, &key(1))?;
+    lifetimes(store, &key(2))?;
+    counts(store, &key(3))?;
+    races(store, &key(4))?;
+    messages(store, &key(5))
 }
 
 fn promise(is_kept: bool, what: &str) -> io::Result<()> {
@@ -36,11 +39,11 @@ fn promise(is_kept: bool, what: &str) -> io::Result<()> {
     is_kept.then_some(()).ok_or_else(broken)
 }
 
-fn value_of(store: &dyn Store, key: &str) -> io::Result<Option<Vec<u8>>> {
+fn value_of(store: &impl Store, key: &str) -> io::Result<Option<Vec<u8>>> {
     Ok(store.read(key)?.map(|(value, _)| value))
 }
 
-fn swaps(store: &dyn Store, key: &str) -> io::Result<()> {
+fn swaps(store: &impl Store, key: &str) -> io::Result<()> {
     let states: [Option<&[u8]>; 4] = [None, Some(b""), Some(b"one"), Some(b"One")];
     let mut current = None;
     for start in states {
@@ -61,7 +64,7 @@ fn swaps(store: &dyn Store, key: &str) -> io::Result<()> {
     Ok(())
 }
 
-fn odd_values(store: &dyn Store, key: &str) -> io::Result<()> {
+fn odd_values(store: &impl Store, key: &str) -> io::Result<()> {
     let large: Vec<u8> = (0..=u8::MAX).cycle().take(4 << 20).collect();
     let keys = ["", " é*'\"\r\n%{}", " É*'\"\r\n%{}"].map(|end| format!("{key}{end}"));
     let values = [&large[..], &large[..256], &large[1..]];
@@ -76,7 +79,7 @@ fn odd_values(store: &dyn Store, key: &str) -> io::Result<()> {
     Ok(())
 }
 
-fn lifetimes(store: &dyn Store, key: &str) -> io::Result<()> {
+fn lifetimes(store: &impl Store, key: &str) -> io::Result<()> {
     let left = || Ok::<_, io::Error>(store.read(key)?.map_or(Duration::ZERO, |(_, left)| left));
     store.swap(key, None, Some(b"old"), MINUTE / 2)?;
     store.swap(key, Some(b"old"), Some(b"old"), MINUTE)?;
@@ -96,7 +99,7 @@ fn lifetimes(store: &dyn Store, key: &str) -> io::Result<()> {
     promise(is_absent, "a value that has expired is absent")
 }
 
-fn counts(store: &dyn Store, key: &str) -> io::Result<()> {
+fn counts(store: &impl Store, key: &str) -> io::Result<()> {
     let (first, _) = store.count(key, MINUTE)?;
     thread::sleep(MOMENT);
     let (second, left) = store.count(key, MINUTE)?;
@@ -110,7 +113,7 @@ fn counts(store: &dyn Store, key: &str) -> io::Result<()> {
     promise(store.count(&short, MINUTE)?.0 == 1, "a counter starts anew after its window")
 }
 
-fn races(store: &dyn Store, key: &str) -> io::Result<()> {
+fn races(store: &impl Store, key: &str) -> io::Result<()> {
     let (counter, started) = (format!("{key}:counter"), Instant::now());
     let append = || loop {
         let old = value_of(store, key)?;
@@ -132,7 +135,7 @@ fn races(store: &dyn Store, key: &str) -> io::Result<()> {
     promise(store.count(&counter, MINUTE)?.0 == THREADS * STEPS + 1, "a count is atomic")
 }
 
-fn messages(store: &dyn Store, channel: &str) -> io::Result<()> {
+fn messages(store: &impl Store, channel: &str) -> io::Result<()> {
     let sent: [&[u8]; 3] = [b"first", b"\0\xff\r\n", b"last"];
     store.publish(channel, b"too early")?;
     let (is_in_place, subscriptions) = mpsc::channel();

@@ -29,14 +29,12 @@ impl Civil {
     }
 }
 
-#[cfg(feature = "elicitation")]
 pub(crate) fn unix_milliseconds(from_now: std::time::Duration) -> u64 {
     let now = std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     u64::try_from(now.saturating_add(from_now).as_millis()).unwrap_or(u64::MAX)
 }
 
 /// `1994-11-06T08:49:37.000Z`
-#[cfg(feature = "tasks")]
 pub(crate) fn iso_8601(unix_milliseconds: u64) -> String {
     let Civil { year, month, day, time } = Civil::at(unix_milliseconds / 1000);
     format!("{year}-{month:02}-{day:02}T{time}.{:03}Z", unix_milliseconds % 1000)

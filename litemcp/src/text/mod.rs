@@ -2,11 +2,8 @@
 
 pub(crate) mod base64;
 pub(crate) mod date;
-mod sort;
 
 use std::borrow::Cow;
-
-pub(crate) use sort::sort_by;
 
 use crate::json::to_text;
 
@@ -62,15 +59,15 @@ pub(crate) fn nearest<'a>(
 
 /// Whether `word` is `name` with a slip of the fingers. It allows less than [`nearest`] does, since
 /// a wrong "yes" here is an error and not a hint.
-#[cfg(feature = "schemars")]
 pub(crate) fn is_slip_of(word: &str, name: &str) -> bool {
-    let (mut word, mut name) = (letters(word), letters(name));
+    let (word, name) = (letters(word), letters(name));
     let Some(distance) = edit_distance(&word, &name, 3) else { return false };
-    sort_by(&mut word, Ord::cmp);
-    sort_by(&mut name, Ord::cmp);
+    let count = |letters: &[_], one| letters.iter().filter(|&&own| own == one).count();
+    let is_anagram =
+        word.len() == name.len() && word.iter().all(|&one| count(&word, one) == count(&name, one));
     match name.len() {
         0..4 => distance == 0,
-        4..8 => distance <= 1 || (distance == 2 && word == name),
+        4..8 => distance <= 1 || (distance == 2 && is_anagram),
         8..16 => distance <= 2,
         _ => true,
     }
@@ -103,7 +100,6 @@ fn edit_distance(from: &[u8], to: &[u8], most: usize) -> Option<usize> {
         .map(|rest| rest + 1)
 }
 
-#[cfg(feature = "elicitation")]
 pub(crate) fn hex(bytes: &[u8]) -> String {
     let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
     digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()

@@ -1,16 +1,18 @@
-//! Threads, and what they share: locks, deadlines and budgets of memory.
+//! Threads, and what they share: locks, deadlines, budgets of memory and typed maps.
 
 mod budget;
+mod on_demand;
 mod sync;
-#[cfg(feature = "tokio")]
+#[cfg_attr(not(feature = "tokio"), path = "without_tokio.rs")]
 pub(crate) mod tokio;
+mod type_map;
 mod unwind;
 mod watchdog;
 pub(crate) mod workers;
 
 pub(crate) use budget::{Budget, Claim};
+pub(crate) use on_demand::OnDemand;
 pub(crate) use sync::{deadline_after, lock, wait_while};
-#[cfg(feature = "tasks")]
-pub(crate) use unwind::Panic;
-pub(crate) use unwind::catch;
+pub(crate) use type_map::TypeMap;
+pub(crate) use unwind::{Panic, catch};
 pub(crate) use watchdog::{Ticket, Watchdog, Watched};

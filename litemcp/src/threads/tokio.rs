@@ -7,6 +7,13 @@ use tokio::runtime::{Builder, Handle, Runtime, RuntimeFlavor};
 
 use crate::error::{ToolError, io_error};
 
+/// The runtime that a server was built in, as a part of its state.
+pub(crate) struct BuiltIn(pub(crate) Handle);
+
+pub(crate) fn is_in_runtime() -> bool {
+    Handle::try_current().is_ok()
+}
+
 /// The caller's runtime, if it keeps running while the caller's thread is blocked.
 pub(crate) fn ambient() -> Option<Handle> {
     Handle::try_current()
@@ -16,7 +23,7 @@ pub(crate) fn ambient() -> Option<Handle> {
 
 /// Blocking such a runtime would stop every pool and client that was made in it.
 pub(crate) fn refuse_to_block_single_thread() -> io::Result<()> {
-    if Handle::try_current().is_ok() && ambient().is_none() {
+    if is_in_runtime() && ambient().is_none() {
         return Err(io_error(io::ErrorKind::Other,
             "`serve()` would block this single-threaded Tokio runtime; use the multi-threaded one, \
              call it from `std::thread::spawn`, or mount the server with `into_service()`".to_owned(),

@@ -30,7 +30,7 @@ pub(crate) struct Watchdog {
 #[derive(Default)]
 struct State {
     /// One for each running handler, which has a thread too. So they are few enough to scan.
-    slots: Vec<Slot>,
+    slots: Vec<Entry>,
     free_slots: Vec<usize>,
     /// The deadline of all work that has no earlier one.
     last_deadline: Option<Instant>,
@@ -41,7 +41,7 @@ struct State {
     is_checking: bool,
 }
 
-struct Slot {
+struct Entry {
     deadline: Option<Instant>,
     /// Absent once it has been interrupted or called off.
     work: Option<Arc<dyn Watched>>,
@@ -65,7 +65,7 @@ impl Watchdog {
             return None;
         }
         state.has_news = true;
-        let slot = Slot { deadline, work: Some(work), is_old: false };
+        let slot = Entry { deadline, work: Some(work), is_old: false };
         let Some(index) = state.free_slots.pop() else {
             state.slots.push(slot);
             return Some(Ticket(state.slots.len() - 1));

@@ -39,6 +39,17 @@ pub(crate) fn after(delay: Duration, job: Job) {
     }));
 }
 
+/// Makes a job run in the `tracing` span and under the subscriber of this thread.
+pub(crate) fn in_current_span(job: Job) -> Job {
+    #[cfg(feature = "tracing")]
+    let job: Job = {
+        let (span, subscriber) =
+            (tracing::Span::current(), tracing::dispatcher::get_default(Clone::clone));
+        Box::new(move || tracing::dispatcher::with_default(&subscriber, || span.in_scope(job)))
+    };
+    job
+}
+
 pub(crate) struct Workers {
     pool: Mutex<Pool>,
     job_arrived: Condvar,

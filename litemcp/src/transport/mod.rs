@@ -1,10 +1,6 @@
-//! How messages reach the dispatcher, and how its replies get back. Every one enters through `seam`.
+//! How messages reach the dispatcher, and how its replies get back. Every one enters as an [`Incoming`].
 
 pub mod http;
-mod seam;
-#[cfg(feature = "elicitation")]
-mod session;
+mod incoming;
 
-pub use seam::Incoming;
-#[cfg(feature = "elicitation")]
-pub use session::Session;
+pub use incoming::Incoming;

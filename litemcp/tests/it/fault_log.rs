@@ -135,9 +135,9 @@ fn a_client_reads_the_causes_only_with_show_causes() {
     #[cfg(feature = "tasks")]
     {
         let job = Tool::new("job", "", |(), _| broken::<()>("disk full")).task();
-        let client = client(builder().register(job).show_causes());
-        for client in [client.with_tasks(), client] {
-            assert_eq!(client.call::<()>("job", ()).unwrap_err().message(), chain);
-        }
+        let server = builder().register(job).show_causes().build().unwrap();
+        assert_eq!(failure(&dispatch(&server, call("job", json!({}))))["message"], chain);
+        let client = litemcp::testing::Client::new(server).with_tasks();
+        assert_eq!(client.call::<()>("job", ()).unwrap_err().message(), chain);
     }
 }

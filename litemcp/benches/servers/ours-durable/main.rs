@@ -23,7 +23,9 @@ fn add_once(terms: Terms) -> Sum {
 fn main() -> std::io::Result<()> {
     let builder = match std::env::args().nth(3).expect("a store") {
         store if store == "memory" => ServerBuilder::auto().store(Memory::new()),
-        url if url.starts_with("redis:") => ServerBuilder::auto().store(Redis::connect(url)?.allow_data_loss()),
+        url if url.starts_with("redis:") => {
+            ServerBuilder::auto().store(Redis::connect(url)?.allow_data_loss())
+        }
         file => ServerBuilder::auto().store(Sqlite::open(file)?),
     };
     builder.bind(workload::address())?.serve()

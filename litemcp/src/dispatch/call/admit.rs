@@ -15,20 +15,16 @@ use crate::json::{Document, Json, JsonCow};
 use crate::jsonrpc::object_at;
 use crate::schema::Admission;
 
-pub(super) fn admit<'t>(
+pub(crate) fn admit<'t>(
     request: &Request<'_>,
     target: &'t Target<'_>,
 ) -> Result<Invocation<'t>, Failure> {
     let mut supervision = Supervision::start(request, target.entry)?;
     match check(request, target, &mut supervision) {
         Ok(arguments) => {
-            request.record.is_repeatable.set(target.entry.hints().is_idempotent());
-            Ok(Invocation {
-                arguments,
-                uri: target.uri().map(str::to_owned),
-                supervision,
-                recorded: None,
-            })
+            request.inbound.is_repeatable.set(target.entry.hints().is_idempotent());
+            let uri = target.uri().map(str::to_owned);
+            Ok(Invocation { uri, ..Invocation::new(arguments, supervision) })
         }
         Err(failure) => Err(supervision.refuse(failure)),
     }
@@ -46,30 +42,21 @@ fn check<'t>(
         memory::reserve(request.claim, arguments.root().bytes_as_value())?;
     }
     supervision.hold(request.claim)?;
-    #[cfg(feature = "elicitation")]
-    {
-        let round = target.conversation(request).resume(request.params)?;
-        let round = crate::elicitation::Round { supported: request.answerable(), ..round };
-        if !round.supported.is_empty() {
-            crate::elicitation::Binding::watch(&request.record.sender);
-        }
-        *crate::threads::lock(&supervision.context.round) = round;
-    }
     Ok(arguments)
 }
 
-pub(super) fn authorize(request: &Request<'_>, target: &Target<'_>) -> Result<(), Failure> {
+pub(crate) fn authorize(request: &Request<'_>, target: &Target<'_>) -> Result<(), Failure> {
     access::authorize_aliases(request, target.entry, target.key)?;
     access::authorize(request, target.entry, target.uri())
 }
 
-pub(super) fn validate<'t>(
+pub(crate) fn validate<'t>(
     request: &Request<'_>,
     target: &'t Target<'_>,
     supervision: &Supervision,
 ) -> Result<JsonCow<'t>, Failure> {
     let (entry, sent) = (target.entry, target.arguments());
-    headers::check_mirrors(request.record, entry, sent)?;
+    headers::check_mirrors(request.inbound, entry, sent)?;
     if entry.definition.kind == Kind::Prompt {
         object_at(request.params, "arguments")?;
     }
@@ -83,7 +70,7 @@ pub(super) fn validate<'t>(
     };
     if sent.as_object().is_none() {
         // The arguments came as JSON text, so the headers have not been held to them yet.
-        headers::check_mirrors(request.record, entry, changed.root())?;
+        headers::check_mirrors(request.inbound, entry, changed.root())?;
     }
     if let Some(template) = entry.template() {
         // `users://1.0` gives the handler the same number as `users://1`.
@@ -94,7 +81,7 @@ pub(super) fn validate<'t>(
 }
 
 /// `Some` is what the handler gets in place of what was sent: mended, or with defaults.
-pub(super) fn apply_schema(
+pub(crate) fn apply_schema(
     request: &Request<'_>,
     entry: &Entry,
     sent: Json<'_>,

@@ -3,9 +3,9 @@
 use super::outcome::Outcome;
 use super::target::Target;
 use crate::catalog::Entry;
-use crate::dispatch::event::CallStatus;
 use crate::dispatch::reply;
 use crate::dispatch::request::Request;
+use crate::dispatch::status::CallStatus;
 use crate::error::Failure;
 use crate::handler::{Output, Payload};
 use crate::json::{JsonWriter, Serialized};
@@ -13,7 +13,7 @@ use crate::protocol::{Cache, CacheScope, Content};
 use crate::schema::WRAPPER_KEY;
 
 /// An error is passed on, to be written like that of any other method.
-pub(super) fn encode(
+pub(crate) fn encode(
     outcome: Outcome,
     request: &Request<'_>,
     target: &Target<'_>,
@@ -22,34 +22,24 @@ pub(super) fn encode(
     match outcome {
         Outcome::Output(mut output) => {
             let least = output.size() + output.structured_size();
-            reply::reserve(request.dispatcher, request.record, least)?;
+            reply::reserve(request.dispatcher, request.inbound, least)?;
             out.expect(least);
             let meta = output.meta_mut().map(std::mem::take).unwrap_or_default();
-            let Request { dispatcher, record, .. } = request;
-            reply::write_result_with_meta(dispatcher, record, ("complete", &meta), out, |result| {
-                write_output(output, request, target, result);
-            });
+            let Request { dispatcher, inbound, .. } = request;
+            reply::write_result_with_meta(
+                dispatcher,
+                inbound,
+                ("complete", &meta),
+                out,
+                |result| {
+                    write_output(output, request, target, result);
+                },
+            );
             Ok(CallStatus::Ok)
         }
-        #[cfg(feature = "elicitation")]
-        Outcome::Questions(mut round) => {
-            let state = target.conversation(request).suspend(&mut round)?;
-            let Request { dispatcher, record, .. } = request;
-            reply::write_result(dispatcher, record, "input_required", out, |result| {
-                result.member("inputRequests", &round.pending).member("requestState", &state);
-            });
-            Ok(CallStatus::InputRequired)
-        }
+        Outcome::Interim(interim) => interim.encode(request, target, out),
         Outcome::Error(error) => Err(error.into()),
         Outcome::Interrupted(_) => Err(Failure::AnsweredElsewhere),
-        #[cfg(feature = "tasks")]
-        Outcome::Task(task) => {
-            let Request { dispatcher, record, .. } = request;
-            reply::write_result(dispatcher, record, "task", out, |result| {
-                task.write_summary(result);
-            });
-            Ok(CallStatus::Ok)
-        }
     }
 }
 
@@ -60,13 +50,13 @@ fn write_output(
     result: &mut JsonWriter,
 ) {
     let (revision, options) =
-        (request.record.negotiated.revision, &target.entry.definition.options);
+        (request.inbound.negotiated.revision, &target.entry.definition.options);
     match output.0 {
         Payload::Tool { structured, mut content, .. } => {
             for block in &mut content {
                 block.adapt_to(revision);
             }
-            content.extend(request.record.notice.get().map(Content::text));
+            content.extend(request.inbound.notice.get().map(Content::text));
             write_tool_output(structured.as_ref(), &content, target.entry, result);
         }
         Payload::Resource(mut parts, fallback_type) => {
@@ -95,7 +85,7 @@ fn write_output(
 }
 
 /// A value is sent twice: as `structuredContent`, and as text for clients that read only that.
-pub(super) fn write_tool_output(
+pub(crate) fn write_tool_output(
     structured: Option<&Serialized>,
     blocks: &[Content],
     entry: &Entry,

@@ -1,30 +1,28 @@
 //! What passes from `admit` to `run`.
 
-use super::outcome::Outcome;
+use super::middleware::Call;
 use super::supervise::Supervision;
+use crate::error::ToolError;
+use crate::handler::Output;
 use crate::json::JsonCow;
 
+type Innermost = Box<dyn Fn(&Call<'_>) -> Result<Output, ToolError> + Send>;
+
 /// A call that may run: all that its handler needs, and nothing of its revision or transport.
-pub(super) struct Invocation<'r> {
+pub(crate) struct Invocation<'r> {
     /// They have passed their schema. They are the only part that may borrow from the request.
-    pub(super) arguments: JsonCow<'r>,
+    pub(crate) arguments: JsonCow<'r>,
     /// For a resource: the one that is read.
-    pub(super) uri: Option<String>,
-    pub(super) supervision: Supervision,
-    /// For a replay: what the middleware gets in the place of a run of the handler.
-    pub(super) recorded: Option<Outcome>,
+    pub(crate) uri: Option<String>,
+    pub(crate) supervision: Supervision,
+    /// What the middleware reaches in the place of `run`.
+    pub(crate) innermost: Option<Innermost>,
+    /// Whether that gives an earlier outcome, and runs no handler.
+    pub(crate) is_replay: bool,
 }
 
-impl Invocation<'_> {
-    /// Copies the arguments, so that it can outlive its request or move to another thread.
-    #[cfg(feature = "tokio")]
-    pub(super) fn detach(self) -> Invocation<'static> {
-        let arguments = JsonCow::Owned(self.arguments.root().copy(None));
-        Invocation {
-            arguments,
-            uri: self.uri,
-            supervision: self.supervision,
-            recorded: self.recorded,
-        }
+impl<'r> Invocation<'r> {
+    pub(crate) fn new(arguments: JsonCow<'r>, supervision: Supervision) -> Self {
+        Self { arguments, uri: None, supervision, innermost: None, is_replay: false }
     }
 }

@@ -3,10 +3,10 @@
 use std::cell::OnceCell;
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde_json::Value;
 
-use super::outcome::Outcome;
 use crate::catalog::Entry;
 use crate::error::ToolError;
 use crate::handler::{CallContext, Kind, Output};
@@ -30,12 +30,12 @@ pub(crate) type Middleware =
 /// });
 /// ```
 pub struct Call<'c> {
-    pub(super) entry: &'c Entry,
-    pub(super) context: &'c Arc<CallContext>,
-    pub(super) uri: Option<&'c str>,
-    pub(super) json: Json<'c>,
-    pub(super) arguments: OnceCell<Value>,
-    pub(super) recorded: Option<&'c Outcome>,
+    pub(crate) entry: &'c Entry,
+    pub(crate) context: &'c Arc<CallContext>,
+    pub(crate) uri: Option<&'c str>,
+    pub(crate) json: Json<'c>,
+    pub(crate) arguments: OnceCell<Value>,
+    pub(crate) is_replay: bool,
 }
 
 impl Call<'_> {
@@ -74,11 +74,11 @@ impl Call<'_> {
     /// Middleware runs each time that the outcome of a task or a retry-safe call is delivered, so that it can
     /// refuse or redact. What must happen only once, such as billing, should look at this.
     pub fn is_replay(&self) -> bool {
-        self.recorded.is_some()
+        self.is_replay
     }
 
     /// Gives an error the retry policy that is safe for this handler.
-    pub(super) fn with_safe_policy(&self, error: ToolError) -> ToolError {
+    pub(crate) fn with_safe_policy(&self, error: ToolError) -> ToolError {
         if self.is_replay() { error } else { with_safe_policy(error, self.entry, self.context) }
     }
 
@@ -86,24 +86,19 @@ impl Call<'_> {
     ///
     /// The question is then sent whatever middleware returns, and the call runs again.
     pub fn has_open_question(&self) -> bool {
-        #[cfg(feature = "elicitation")]
-        return crate::threads::lock(&self.context.round).is_open();
-        #[cfg(not(feature = "elicitation"))]
-        false
+        self.context.is_suspended.load(Relaxed)
     }
 }
 
-#[cfg_attr(not(feature = "tasks"), expect(unused_variables))]
-pub(super) fn with_safe_policy(
+pub(crate) fn with_safe_policy(
     error: ToolError,
     entry: &Entry,
     context: &CallContext,
 ) -> ToolError {
     match entry.hints().is_idempotent() {
         true => error,
-        #[cfg(feature = "tasks")]
-        false if entry.definition.options.durability.is_retry_safe => {
-            let has_run = context.has_run.load(std::sync::atomic::Ordering::Relaxed);
+        false if entry.definition.options.retry_advice.is_some() => {
+            let has_run = context.has_run.load(Relaxed);
             if has_run { error.of_a_single_act() } else { error }
         }
         false => error.of_a_write(),
@@ -128,8 +123,8 @@ impl fmt::Debug for Call<'_> {
 /// ```
 #[derive(Clone, Copy)]
 pub struct Next<'n> {
-    pub(super) rest: &'n [Middleware],
-    pub(super) handler: fn(&Call<'_>) -> Result<Output, ToolError>,
+    pub(crate) rest: &'n [Middleware],
+    pub(crate) innermost: &'n dyn Fn(&Call<'_>) -> Result<Output, ToolError>,
 }
 
 impl Next<'_> {
@@ -137,7 +132,7 @@ impl Next<'_> {
     pub fn run(self, call: &Call<'_>) -> Result<Output, ToolError> {
         let result = catch(|| match self.rest {
             [first, rest @ ..] => first(call, Self { rest, ..self }),
-            [] => (self.handler)(call),
+            [] => (self.innermost)(call),
         })?;
         result.map_err(|error| call.with_safe_policy(error))
     }

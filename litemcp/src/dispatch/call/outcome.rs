@@ -1,19 +1,39 @@
 //! What passes from `run` to `encode`.
 
-use crate::error::ToolError;
+use std::any::Any;
+
+use super::target::Target;
+use crate::dispatch::request::Request;
+use crate::dispatch::status::CallStatus;
+use crate::error::{Failure, ToolError};
 use crate::handler::Output;
+use crate::json::JsonWriter;
 
 /// How an invocation ended. It is the same for every revision.
-pub(super) enum Outcome {
+pub(crate) enum Outcome {
     /// It fits the output schema.
     Output(Output),
     Error(ToolError),
-    /// The handler has asked something, and can only go on once that is answered.
-    #[cfg(feature = "elicitation")]
-    Questions(Box<crate::elicitation::Round>),
+    /// The call goes on in a later request.
+    Interim(Box<dyn Interim>),
     /// The handler ran too long, and its call has been answered in its place. It then came to this.
-    Interrupted(#[cfg_attr(not(feature = "tasks"), expect(dead_code))] Box<Outcome>),
-    /// The call goes on apart from its request, and its client will ask for it.
-    #[cfg(feature = "tasks")]
-    Task(Box<super::Task>),
+    Interrupted(Box<Outcome>),
+}
+
+/// An extension's result, which is not the call's last.
+pub(crate) trait Interim: Any + Send {
+    /// Writes the whole reply.
+    fn encode(
+        self: Box<Self>,
+        request: &Request<'_>,
+        target: &Target<'_>,
+        out: &mut JsonWriter,
+    ) -> Result<CallStatus, Failure>;
+}
+
+impl Outcome {
+    pub(crate) fn interim<T: Interim>(&mut self) -> Option<&mut T> {
+        let Self::Interim(interim) = self else { return None };
+        (&mut **interim as &mut dyn Any).downcast_mut()
+    }
 }

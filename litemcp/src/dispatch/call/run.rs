@@ -1,9 +1,10 @@
 //! The third step: runs the handler, and holds its output to the schema.
 
+use std::error::Error;
+use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::middleware::Call;
-use super::outcome::Outcome;
 use super::supervise::unfinished;
 use crate::catalog::Entry;
 use crate::error::{Misfit, ToolError};
@@ -11,12 +12,9 @@ use crate::handler::{Arguments, Output, Payload};
 use crate::threads::catch;
 
 /// It fails wherever the client will not get the output, so that middleware can undo the work.
-pub(super) fn run(call: &Call<'_>) -> Result<Output, ToolError> {
-    if let Some(recorded) = call.recorded {
-        return replay(recorded, call);
-    }
+pub(crate) fn run(call: &Call<'_>) -> Result<Output, ToolError> {
     let context = call.context;
-    // What middleware reads afterwards has no bearing on what the handler gave, which is what is recorded.
+    // What middleware reads afterwards has no bearing on what the handler gave.
     let set_in_handler = |is_inside: bool| {
         context.per_call.is_in_middleware.store(!is_inside, Relaxed);
         context.request().inspect(|head| head.reads.set_noting(is_inside));
@@ -32,8 +30,6 @@ pub(super) fn run(call: &Call<'_>) -> Result<Output, ToolError> {
         call.with_safe_policy(error)
     });
     set_in_handler(false);
-    #[cfg(feature = "tasks")]
-    context.durable.get().inspect(|durable| durable.keep_result(&result));
     result
 }
 
@@ -42,7 +38,7 @@ fn run_handler(call: &Call<'_>) -> Result<Output, ToolError> {
     let arguments = Arguments { json, whole: entry.input.whole, schema: &entry.input.schema };
     let output = (entry.definition.handler)(arguments, context)?;
     if call.has_open_question() {
-        return Err(waiting());
+        return Err(suspended());
     }
     if context.is_cut_short() {
         return Err(unfinished(entry, context));
@@ -51,25 +47,27 @@ fn run_handler(call: &Call<'_>) -> Result<Output, ToolError> {
     Ok(output)
 }
 
-#[cfg_attr(not(feature = "elicitation"), expect(unused_variables))]
-fn replay(recorded: &Outcome, call: &Call<'_>) -> Result<Output, ToolError> {
-    match recorded {
-        Outcome::Output(output) => Ok(output.clone()),
-        Outcome::Error(error) => Err(error.clone()),
-        #[cfg(feature = "elicitation")]
-        Outcome::Questions(round) => {
-            crate::threads::lock(&call.context.round).clone_from(round);
-            Err(waiting())
-        }
-        _ => Err(ToolError::opaque("no recorded outcome")),
+/// The error of a call that can go on only in a later request. The layer that has suspended it knows how.
+pub(crate) fn suspended() -> ToolError {
+    ToolError::from("a question is waiting for its answer").with_source(Suspended)
+}
+
+pub(crate) fn is_suspension(error: &ToolError) -> bool {
+    error.source().is_some_and(<dyn Error>::is::<Suspended>)
+}
+
+#[derive(Debug)]
+struct Suspended;
+
+impl fmt::Display for Suspended {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the call is suspended")
     }
 }
 
-fn waiting() -> ToolError {
-    "a question is waiting for its answer".into()
-}
+impl Error for Suspended {}
 
-pub(super) fn check_size(output: &Output, call: &Call<'_>, limit: usize) -> Result<(), ToolError> {
+pub(crate) fn check_size(output: &Output, call: &Call<'_>, limit: usize) -> Result<(), ToolError> {
     let size = output.size();
     if size <= limit {
         return Ok(());
@@ -87,7 +85,7 @@ pub(super) fn check_size(output: &Output, call: &Call<'_>, limit: usize) -> Resu
     )))
 }
 
-pub(super) fn check_output(output: &Output, entry: &Entry) -> Result<(), ToolError> {
+pub(crate) fn check_output(output: &Output, entry: &Entry) -> Result<(), ToolError> {
     if output.kind() != entry.definition.kind {
         let (given, definition) = (output.kind(), &entry.definition);
         return Err(ToolError::opaque(format!(

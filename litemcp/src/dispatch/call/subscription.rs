@@ -3,6 +3,7 @@
 use super::admit::{admit, authorize, validate};
 use super::around::around;
 use super::outcome::Outcome;
+use super::run::is_suspension;
 use super::supervise::Supervision;
 use super::target::Target;
 use crate::dispatch::request::Request;
@@ -11,11 +12,8 @@ use crate::handler::Arguments;
 use crate::text::quoted;
 
 /// Fails unless the sender may subscribe to `uri`. Says whether a guard or a read has allowed it.
-pub(in crate::dispatch) fn vet_subscription(
-    request: &Request<'_>,
-    uri: &str,
-) -> Result<bool, Failure> {
-    let has_callers = request.dispatcher.catalog.has_callers(request.record.caller());
+pub(crate) fn vet_subscription(request: &Request<'_>, uri: &str) -> Result<bool, Failure> {
+    let has_callers = request.dispatcher.catalog.has_callers(request.inbound.caller());
     let Some(target) = Target::at_uri(request, uri) else {
         // Where everyone may read the same, a URI that nothing serves yet may be added later.
         let not_found = || ToolError::not_found(format!("no resource at {}", quoted(uri))).into();
@@ -42,9 +40,8 @@ fn read(request: &Request<'_>, target: &Target<'_>) -> Result<(), Failure> {
     let invocation = admit(request, target)?;
     match around(invocation) {
         Outcome::Output(_) => Ok(()),
-        Outcome::Error(error) => Err(error.into()),
+        Outcome::Error(error) if !is_suspension(&error) => Err(error.into()),
         Outcome::Interrupted(_) => Err(Failure::AnsweredElsewhere),
-        #[cfg(feature = "elicitation")]
         _ => Err(ToolError::forbidden("reading this needs the answer to a question").into()),
     }
 }

@@ -12,17 +12,17 @@ use crate::dispatch::dispatcher::Dispatcher;
 use crate::dispatch::request::Request;
 use crate::dispatch::{memory, reply};
 use crate::error::{Failure, ToolError};
-use crate::handler::{CallContext, Meta};
+use crate::handler::{CallContext, Makers, Meta};
 use crate::json::{Json, to_text};
 use crate::jsonrpc::{Id, RpcError};
-use crate::protocol::{LogLevel, meta};
+use crate::protocol::{LogLevel, RequestHead, meta};
 use crate::threads::{Claim, Ticket, Watched, deadline_after, lock};
 
 /// One run of a handler, or of another function of the same entry. Its clock runs from its start.
-pub(super) struct Supervision {
-    pub(super) dispatcher: Arc<Dispatcher>,
-    pub(super) entry: Arc<Entry>,
-    pub(super) context: Arc<CallContext>,
+pub(crate) struct Supervision {
+    pub(crate) dispatcher: Arc<Dispatcher>,
+    pub(crate) entry: Arc<Entry>,
+    pub(crate) context: Arc<CallContext>,
     /// Absent once the watch has ended.
     watch: Option<(Ticket, Arc<Running>)>,
     /// What it has added to the memory that its entry holds.
@@ -30,7 +30,7 @@ pub(super) struct Supervision {
 }
 
 /// Runs an entry's completion or list function under the same limits as its handler.
-pub(in crate::dispatch) fn run_callback<T>(
+pub(crate) fn run_callback<T>(
     request: &Request<'_>,
     entry: &Arc<Entry>,
     callback: impl FnOnce(&CallContext) -> Result<T, ToolError>,
@@ -43,29 +43,29 @@ pub(in crate::dispatch) fn run_callback<T>(
 }
 
 /// What supervised work has come to.
-pub(super) struct Finished<T> {
-    pub(super) result: Result<T, ToolError>,
+pub(crate) struct Finished<T> {
+    pub(crate) result: Result<T, ToolError>,
     /// Whether it was interrupted, and so has been answered for.
-    pub(super) is_answered: bool,
+    pub(crate) is_answered: bool,
 }
 
 impl<T> Finished<T> {
-    pub(super) fn into_result(self) -> Result<T, Failure> {
+    pub(crate) fn into_result(self) -> Result<T, Failure> {
         if self.is_answered { Err(Failure::AnsweredElsewhere) } else { Ok(self.result?) }
     }
 }
 
 impl Supervision {
     /// From here on, another thread answers the request at its deadline or at the end of a shutdown.
-    pub(super) fn start(request: &Request<'_>, entry: &Arc<Entry>) -> Result<Self, Failure> {
-        let (context, record) = (context_of(request, entry)?, request.record.detached());
+    pub(crate) fn start(request: &Request<'_>, entry: &Arc<Entry>) -> Result<Self, Failure> {
+        let (context, inbound) = (context_of(request, entry)?, request.inbound.detached());
         Self::with_context(request.dispatcher, entry, context, move |dispatcher, _, error| {
-            reply::send_early(dispatcher, &record, &error);
+            reply::send_early(dispatcher, &inbound, &error);
         })
     }
 
     /// The same, for work that `answer` knows how to answer for.
-    pub(super) fn with_context(
+    pub(crate) fn with_context(
         dispatcher: &Arc<Dispatcher>,
         entry: &Arc<Entry>,
         context: CallContext,
@@ -93,7 +93,7 @@ impl Supervision {
     }
 
     /// One handler may hold no more of the budget than is left of it, and so never all of it.
-    pub(super) fn hold(&mut self, claim: &Claim) -> Result<(), Failure> {
+    pub(crate) fn hold(&mut self, claim: &Claim) -> Result<(), Failure> {
         let budget = claim.budget();
         self.held_bytes = budget.charge_for(claim.size());
         if self.held_bytes > 0
@@ -109,7 +109,7 @@ impl Supervision {
     }
 
     /// Ends it without running anything.
-    pub(super) fn refuse(mut self, failure: Failure) -> Failure {
+    pub(crate) fn refuse(mut self, failure: Failure) -> Failure {
         match self.end_watch() {
             false => Failure::AnsweredElsewhere,
             // Validation stops at the deadline, and then knows nothing of the arguments.
@@ -119,20 +119,17 @@ impl Supervision {
     }
 
     /// Ends it, for a request that goes on without a handler.
-    #[cfg(feature = "tasks")]
-    pub(super) fn dismiss(mut self) -> Result<(), Failure> {
+    pub(crate) fn dismiss(mut self) -> Result<(), Failure> {
         self.end_watch().then_some(()).ok_or(Failure::AnsweredElsewhere)
     }
 
     /// Runs `work` on this thread.
-    pub(super) fn run<T>(
+    pub(crate) fn run<T>(
         mut self,
         work: impl FnOnce(&Entry, &Arc<CallContext>) -> Result<T, ToolError>,
     ) -> Finished<T> {
-        #[cfg(feature = "tower")]
-        let runtime = self.context.request().and_then(|head| head.runtime().cloned());
-        #[cfg(feature = "tower")]
-        let _entered = runtime.as_ref().map(tokio::runtime::Handle::enter);
+        let head = self.context.sender.head.clone();
+        let _entered = head.as_deref().map(RequestHead::enter_runtime);
         let is_too_late = self.context.is_overdue() || self.context.is_shutting_down();
         let result = (!is_too_late).then(|| {
             let worked = Cell::new(false);
@@ -197,9 +194,8 @@ impl Watched for Running {
         let Some(answer) = state.answer.take() else { return };
         self.set_abandoned(&mut state, true);
         drop(state);
-        #[cfg(feature = "tasks")]
-        if let Some(durable) = context.durable.get().filter(|_| context.is_shutting_down()) {
-            durable.lease.give_up();
+        if let Some(owner) = context.owner.get().filter(|_| context.is_shutting_down()) {
+            owner.abandon();
         }
         answer(dispatcher, context, interrupted(entry, context));
     }
@@ -207,7 +203,8 @@ impl Watched for Running {
     /// A sink that finds its client gone also frees the connection.
     fn check_on(&self) {
         let is_known = lock(&self.state).is_abandoned;
-        if !is_known && self.context.sender.is_gone() && !self.context.is_task() {
+        let is_detached = self.context.owner.get().is_some_and(|owner| owner.is_detached());
+        if !is_known && self.context.sender.is_gone() && !is_detached {
             let mut state = lock(&self.state);
             if state.answer.is_some() {
                 self.set_abandoned(&mut state, true);
@@ -226,8 +223,8 @@ impl Drop for Supervision {
     }
 }
 
-pub(super) fn context_of(request: &Request<'_>, entry: &Entry) -> Result<CallContext, Failure> {
-    let (dispatcher, record) = (request.dispatcher, request.record);
+pub(crate) fn context_of(request: &Request<'_>, entry: &Entry) -> Result<CallContext, Failure> {
+    let (dispatcher, inbound) = (request.dispatcher, request.inbound);
     let log_level = match request.meta(meta::LOG_LEVEL) {
         Some(level) => Some(LogLevel::deserialize(level).map_err(|_| {
             RpcError::invalid_params(format!(
@@ -235,7 +232,7 @@ pub(super) fn context_of(request: &Request<'_>, entry: &Entry) -> Result<CallCon
                 meta::LOG_LEVEL
             ))
         })?),
-        None => record.negotiated.is_older().then_some(dispatcher.settings.legacy_log_level),
+        None => inbound.negotiated.is_older().then_some(dispatcher.settings.legacy_log_level),
     };
     let token = request.meta("progressToken");
     if token.and_then(Json::as_str).is_some_and(|token| token.len() > Id::MAX_BYTES) {
@@ -248,29 +245,21 @@ pub(super) fn context_of(request: &Request<'_>, entry: &Entry) -> Result<CallCon
     // A message without a name runs a completion or a list function, and those have the context.
     let is_read = !entry.definition.options.signature.ignores_context
         || !dispatcher.settings.middleware.is_empty()
-        || dispatcher.shared.states.has_makers()
-        || record.name.is_none();
+        || dispatcher.shared.states.get::<Makers>().is_some()
+        || inbound.name.is_none();
     let meta = request.meta.filter(|_| is_read);
     memory::reserve(request.claim, meta.map_or(0, Json::bytes_of_nodes))?;
     Ok(CallContext {
-        sender: record.sender.clone().into_owned(),
+        sender: inbound.sender.clone().into_owned(),
         shared: Some(Arc::clone(&dispatcher.shared)),
-        meta: meta.map_or_else(Meta::default, |meta| Meta::new(to_text(&meta))),
-        revision: Some(record.negotiated.revision),
-        shows_views: is_read.then(|| request.shows_views()).flatten(),
+        meta: Meta { text: meta.map(|meta| to_text(&meta)).unwrap_or_default(), ..Meta::default() },
+        revision: Some(inbound.negotiated.revision),
         deadline: entry
             .timeout
-            .map(|limit| deadline_after(record.started + record.waited.get(), limit)),
-        #[cfg(feature = "tokio")]
+            .map(|limit| deadline_after(inbound.started + inbound.waited.get(), limit)),
         is_idempotent: entry.hints().is_idempotent(),
         progress_token: token.and_then(Id::read),
         log_level,
-        #[cfg(feature = "elicitation")]
-        session_log_level: record.session.clone().map(|session| {
-            let dispatcher = Arc::clone(dispatcher);
-            let read = move || crate::dispatch::session::log_level(&dispatcher, &session);
-            std::sync::LazyLock::new(Box::new(read) as _)
-        }),
         ..CallContext::default()
     })
 }
@@ -303,16 +292,14 @@ fn check_capacity(dispatcher: &Dispatcher, entry: &Entry, others: usize) -> Resu
 
 /// What a client is told while the work is still going on.
 fn interrupted(entry: &Entry, context: &CallContext) -> ToolError {
-    #[cfg(feature = "tasks")]
-    if entry.definition.options.durability.is_retry_safe {
-        let advice = "to get its outcome, call it again with the same `idempotency_key`";
+    if let Some(advice) = entry.definition.options.retry_advice {
         return ToolError::timeout(format!("{}; {advice}", did_not_finish(entry, context)));
     }
     unfinished(entry, context)
 }
 
 /// The work may have been done in part, so repeating it is safe only if doing it twice is.
-pub(super) fn unfinished(entry: &Entry, context: &CallContext) -> ToolError {
+pub(crate) fn unfinished(entry: &Entry, context: &CallContext) -> ToolError {
     let is_repeatable = entry.hints().is_idempotent();
     let caution = if is_repeatable { "" } else { "; it may still take effect" };
     ToolError::timeout(did_not_finish(entry, context) + caution).retryable(is_repeatable)

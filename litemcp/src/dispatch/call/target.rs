@@ -12,21 +12,21 @@ use crate::json::{Document, Json, JsonCow};
 use crate::jsonrpc::string_at;
 use crate::text::quoted;
 
-pub(super) struct Target<'r> {
-    pub(super) entry: &'r Arc<Entry>,
+pub(crate) struct Target<'r> {
+    pub(crate) entry: &'r Arc<Entry>,
     /// The name or the URI, as the client wrote it.
-    pub(super) key: &'r str,
+    pub(crate) key: &'r str,
     /// For a resource, these are the variables of its URI.
     arguments: JsonCow<'r>,
 }
 
 impl<'r> Target<'r> {
     /// It also charges the rate limit, so that no search is free.
-    pub(super) fn find(kind: Kind, request: &'r Request<'_>) -> Result<Self, Failure> {
-        let record = request.record;
-        let key = match record.name.as_deref() {
+    pub(crate) fn find(kind: Kind, request: &'r Request<'_>) -> Result<Self, Failure> {
+        let inbound = request.inbound;
+        let key = match inbound.name.as_deref() {
             Some(key) => key,
-            None => string_at(request.params, name_field(&record.method).unwrap_or_default())?,
+            None => string_at(request.params, name_field(&inbound.method).unwrap_or_default())?,
         };
         let named = || request.catalog.get(kind, key).filter(|entry| request.exists()(entry));
         if let Err(refusal) = access::charge(request) {
@@ -37,7 +37,8 @@ impl<'r> Target<'r> {
             });
         }
         let target = if kind == Kind::Resource {
-            let not_found = || record.resource_not_found(format!("no resource at {}", quoted(key)));
+            let not_found =
+                || inbound.resource_not_found(format!("no resource at {}", quoted(key)));
             Self::at_uri(request, key).ok_or_else(not_found)?
         } else {
             let entry = named().ok_or_else(|| request.unknown(kind, key))?;
@@ -48,41 +49,22 @@ impl<'r> Target<'r> {
                 arguments: request.param("arguments").map_or_else(absent, JsonCow::Borrowed),
             }
         };
-        #[cfg(feature = "tracing")]
-        crate::dispatch::trace::found(record, target.entry);
-        record.entry.get_or_init(|| Arc::clone(target.entry));
+        inbound.entry.get_or_init(|| Arc::clone(target.entry));
+        request.dispatcher.observers.found(inbound);
         Ok(target)
     }
 
-    pub(super) fn at_uri(request: &'r Request<'_>, key: &'r str) -> Option<Self> {
+    pub(crate) fn at_uri(request: &'r Request<'_>, key: &'r str) -> Option<Self> {
         let (entry, variables) = request.catalog.resolve(key, &request.exists())?;
         let arguments = JsonCow::Owned(Document::from_value(&variables.into()).ok()?);
         Some(Self { entry, key, arguments })
     }
 
-    pub(super) fn uri(&self) -> Option<&'r str> {
+    pub(crate) fn uri(&self) -> Option<&'r str> {
         (self.entry.definition.kind == Kind::Resource).then_some(self.key)
     }
 
-    pub(super) fn arguments(&self) -> Json<'_> {
+    pub(crate) fn arguments(&self) -> Json<'_> {
         self.arguments.root()
-    }
-
-    /// This call over all rounds of its questions.
-    #[cfg(feature = "elicitation")]
-    pub(super) fn conversation(
-        &'r self,
-        request: &'r Request<'_>,
-    ) -> crate::elicitation::Conversation<'r> {
-        let (settings, record) = (&request.dispatcher.settings, request.record);
-        crate::elicitation::Conversation {
-            seal: &settings.seal,
-            revision: record.negotiated.revision,
-            server: &settings.name,
-            sender: &record.sender,
-            method: &record.method,
-            name: self.key,
-            arguments: self.arguments(),
-        }
     }
 }

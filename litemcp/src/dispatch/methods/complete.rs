@@ -2,8 +2,8 @@
 
 use crate::dispatch::access;
 use crate::dispatch::call::run_callback;
-use crate::dispatch::event::CallStatus;
 use crate::dispatch::request::Request;
+use crate::dispatch::status::CallStatus;
 use crate::error::Failure;
 use crate::handler::{Completion, Kind};
 use crate::json::{Json, JsonWriter};
@@ -12,7 +12,7 @@ use crate::jsonrpc::{RpcError, object_at, string_at};
 /// The protocol's limit.
 const MAX_VALUES: usize = 100;
 
-pub(super) fn complete(request: &Request<'_>, out: &mut JsonWriter) -> Result<CallStatus, Failure> {
+pub(crate) fn complete(request: &Request<'_>, out: &mut JsonWriter) -> Result<CallStatus, Failure> {
     let (reference, argument) =
         (object_at(request.params, "ref")?, object_at(request.params, "argument")?);
     let (kind, key) = match string_at(reference, "type")? {
@@ -26,7 +26,7 @@ pub(super) fn complete(request: &Request<'_>, out: &mut JsonWriter) -> Result<Ca
     access::charge(request)?;
     let (name, typed) = (string_at(argument, "name")?, string_at(argument, "value")?);
     let entry =
-        request.catalog.find(kind, key, &|entry| entry.is_listed_for(request.record.caller()));
+        request.catalog.find(kind, key, &|entry| entry.is_listed_for(request.inbound.caller()));
     let entry = entry.ok_or_else(|| request.unknown(kind, key))?;
     access::authorize(request, entry, None)?;
 

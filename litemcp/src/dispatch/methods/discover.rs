@@ -1,17 +1,16 @@
 //! What the server says about itself.
 
-use crate::dispatch::event::CallStatus;
 use crate::dispatch::request::Request;
 use crate::dispatch::settings::Settings;
-use crate::error::Failure;
+use crate::dispatch::status::CallStatus;
 use crate::handler::Kind;
 use crate::json::{Json, JsonWriter};
 use crate::jsonrpc::write_reply;
-use crate::protocol::{Revision, SUPPORTED_VERSIONS, View, meta};
+use crate::protocol::{Revision, SUPPORTED_VERSIONS, meta};
 
-pub(super) fn discover(request: &Request<'_>, out: &mut JsonWriter) -> CallStatus {
+pub(crate) fn discover(request: &Request<'_>, out: &mut JsonWriter) -> CallStatus {
     let settings = &request.dispatcher.settings;
-    write_reply(request.record.id.as_ref(), "result", out, |result| {
+    write_reply(request.inbound.id.as_ref(), "result", out, |result| {
         result.member("supportedVersions", SUPPORTED_VERSIONS);
         describe(request, true, result);
         settings.list_cache.write(result);
@@ -22,24 +21,23 @@ pub(super) fn discover(request: &Request<'_>, out: &mut JsonWriter) -> CallStatu
     CallStatus::Ok
 }
 
-#[cfg_attr(not(feature = "elicitation"), expect(clippy::unnecessary_wraps))]
-pub(super) fn initialize(
-    request: &Request<'_>,
-    out: &mut JsonWriter,
-) -> Result<CallStatus, Failure> {
+/// The revision that `initialize` settles on.
+pub(crate) fn agreed_revision(request: &Request<'_>) -> Revision {
     let asked = request.param("protocolVersion").and_then(Json::as_str).and_then(Revision::parse);
-    let revision =
-        asked.filter(|asked| asked.has_handshake()).unwrap_or(Revision::NEWEST_WITH_HANDSHAKE);
-    #[cfg(feature = "elicitation")]
-    let has_session = crate::dispatch::session::start(request, revision)?;
-    #[cfg(not(feature = "elicitation"))]
-    let has_session = false;
-    Ok(request.succeed(out, |result| {
-        result.member("protocolVersion", revision.as_str());
+    asked.filter(|asked| asked.has_handshake()).unwrap_or(Revision::NEWEST_WITH_HANDSHAKE)
+}
+
+/// These revisions deliver changes only over a stream of their own, which the core does not offer.
+pub(crate) fn initialize(
+    request: &Request<'_>,
+    announces_changes: bool,
+    out: &mut JsonWriter,
+) -> CallStatus {
+    request.succeed(out, |result| {
+        result.member("protocolVersion", agreed_revision(request).as_str());
         write_server_info(&request.dispatcher.settings, result.key("serverInfo"));
-        // These revisions deliver changes only over a session's stream.
-        describe(request, has_session, result);
-    }))
+        describe(request, announces_changes, result);
+    })
 }
 
 /// With the title and icons, which are too heavy to repeat in every other result.
@@ -52,7 +50,7 @@ fn write_server_info(settings: &Settings, out: &mut JsonWriter) {
 }
 
 fn describe(request: &Request<'_>, announces_changes: bool, result: &mut JsonWriter) {
-    let history = request.catalog.history;
+    let history = &request.catalog.history;
     result.key("capabilities").object(|capabilities| {
         capabilities.key("logging").raw("{}");
         for kind in Kind::ALL.into_iter().filter(|&kind| history.offers(kind)) {
@@ -65,15 +63,11 @@ fn describe(request: &Request<'_>, announces_changes: bool, result: &mut JsonWri
         if history.offers(Kind::Resource) || history.offers(Kind::Prompt) {
             capabilities.key("completions").raw("{}");
         }
-        let extensions = [
-            history.views.then_some(View::EXTENSION),
-            #[cfg(feature = "tasks")]
-            (history.tasks && request.record.method != "initialize")
-                .then_some(crate::protocol::TASKS_EXTENSION),
-        ];
-        if extensions.iter().any(Option::is_some) {
+        let extensions =
+            || request.dispatcher.methods().iter().filter_map(|one| one.capability(request));
+        if extensions().next().is_some() {
             capabilities.key("extensions").object(|declared| {
-                for name in extensions.into_iter().flatten() {
+                for name in extensions() {
                     declared.key(name).raw("{}");
                 }
             });

@@ -9,18 +9,18 @@ use std::sync::Arc;
 use crate::catalog::{Entry, Index};
 use crate::dispatch::access;
 use crate::dispatch::call::run_callback;
-use crate::dispatch::event::CallStatus;
 use crate::dispatch::request::Request;
+use crate::dispatch::status::CallStatus;
 use crate::error::Failure;
 use crate::json::JsonWriter;
 use crate::jsonrpc::RpcError;
 use crate::protocol::{Cache, CacheScope};
-use crate::text::{base64, sort_by};
+use crate::text::base64;
 
 const CURSOR_PREFIX: &str = "v1.";
 
 /// The tools, prompts or templates, under the name `member`.
-pub(super) fn entries(
+pub(crate) fn entries(
     request: &Request<'_>,
     member: &'static str,
     index: &Index,
@@ -42,7 +42,7 @@ pub(super) fn entries(
 }
 
 /// The fixed resources, merged with those that templates list.
-pub(super) fn resources(
+pub(crate) fn resources(
     request: &Request<'_>,
     out: &mut JsonWriter,
 ) -> Result<CallStatus, Failure> {
@@ -67,7 +67,9 @@ pub(super) fn resources(
         items.extend(later.map(|(uri, json)| (uri.into(), json.into())));
     }
     // A fixed resource comes before one that a template lists under the same URI.
-    sort_by(&mut items, |(one, _), (other, _)| one.cmp(other));
+    items.sort_unstable_by(|(one, json), (other, _)| {
+        one.cmp(other).then(matches!(json, Cow::Owned(_)).cmp(&matches!(other, Cow::Owned(_))))
+    });
     items.dedup_by(|(one, _), (other, _)| one == other);
     Ok(request.succeed(out, |result| {
         write_page(request, "resources", items.iter().map(|(uri, json)| (&**uri, &**json)), result);

@@ -3,14 +3,16 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::extension::Topic;
 use crate::access::Caller;
 use crate::catalog::{Change, Heard, Interest, Subscription, Watched};
 use crate::dispatch::call::vet_subscription;
 use crate::dispatch::dispatcher::Dispatcher;
 use crate::dispatch::envelope::MAX_NAME_BYTES;
-use crate::dispatch::event::CallStatus;
-use crate::dispatch::record::Record;
+use crate::dispatch::inbound::Inbound;
+use crate::dispatch::observer::Fault;
 use crate::dispatch::request::Request;
+use crate::dispatch::status::CallStatus;
 use crate::dispatch::{access, reply};
 use crate::error::Failure;
 use crate::handler::{Feed, FeedItem, Kind, Sender};
@@ -22,9 +24,9 @@ const MAX_URIS: usize = 1024;
 const MAX_REQUEST_BYTES: usize = 256 << 10;
 const URIS: &str = "resourceSubscriptions";
 
-pub(super) fn listen(request: Request<'_>) -> Result<CallStatus, Failure> {
-    let (dispatcher, record) = (request.dispatcher, request.record);
-    let stream = record.sender.stream().ok_or_else(|| {
+pub(crate) fn listen(request: Request<'_>) -> Result<CallStatus, Failure> {
+    let (dispatcher, inbound) = (request.dispatcher, request.inbound);
+    let stream = inbound.sender.stream().ok_or_else(|| {
         RpcError::new(INVALID_REQUEST, "listening needs a stream; send `Accept: text/event-stream`")
     })?;
     if request.params.is_some_and(|params| params.source_len() > MAX_REQUEST_BYTES) {
@@ -33,29 +35,28 @@ pub(super) fn listen(request: Request<'_>) -> Result<CallStatus, Failure> {
     }
     access::charge(&request)?;
     let interest = read_interest(&request)?;
-    #[cfg(feature = "tasks")]
-    let follower = {
-        let ids = request.param("notifications").and_then(|filter| filter.field("taskIds"));
-        let ids = ids.filter(|_| request.catalog.history.tasks);
-        ids.map(|ids| super::followers::Follower::new(&request, ids)).transpose()?
-    };
+    let mut topics = Vec::new();
+    for extension in dispatcher.methods() {
+        topics.extend(extension.listen(&request)?);
+    }
     // Neither the snapshot of the catalog nor the request's head must live as long as the stream.
     drop(request);
-    let (caller, limit) = (record.caller().cloned(), dispatcher.settings.max_subscriptions);
+    let (caller, limit) = (inbound.caller().cloned(), dispatcher.settings.max_subscriptions);
     let subscription = dispatcher.catalog.listeners().subscribe(
         interest,
         caller.clone(),
         limit.unwrap_or(usize::MAX),
     )?;
-    let record =
-        Record { sender: Cow::Owned(Sender { caller, ..Sender::default() }), ..record.detached() };
+    let inbound = Inbound {
+        sender: Cow::Owned(Sender { caller, ..Sender::default() }),
+        ..inbound.detached()
+    };
     let dispatcher = Arc::clone(dispatcher);
     stream.follow(Box::new(Listening {
         dispatcher,
-        record,
+        inbound,
         subscription,
-        #[cfg(feature = "tasks")]
-        follower,
+        topics,
         is_acknowledged: false,
     }));
     Err(Failure::AnsweredElsewhere)
@@ -63,27 +64,22 @@ pub(super) fn listen(request: Request<'_>) -> Result<CallStatus, Failure> {
 
 struct Listening {
     dispatcher: Arc<Dispatcher>,
-    record: Record<'static>,
+    inbound: Inbound<'static>,
     subscription: Subscription,
-    #[cfg(feature = "tasks")]
-    follower: Option<Arc<super::followers::Follower>>,
+    topics: Vec<Box<dyn Topic>>,
     is_acknowledged: bool,
 }
 
 impl Listening {
     fn acknowledgement(&self) -> String {
-        let (interest, id) = (self.subscription.interest(), self.record.id.as_ref());
+        let (interest, id) = (self.subscription.interest(), self.inbound.id.as_ref());
         of_subscription("notifications/subscriptions/acknowledged", id, |params| {
             params.key("notifications").object(|granted| {
                 for &kind in interest.lists() {
                     granted.escaped_key(&list_filter(kind)).value(&true);
                 }
                 granted.optional(URIS, interest.uris().as_ref());
-                #[cfg(feature = "tasks")]
-                granted.optional(
-                    "taskIds",
-                    self.follower.as_ref().map(|follower| follower.ids()).as_ref(),
-                );
+                self.topics.iter().for_each(|topic| topic.acknowledge(granted));
             });
         })
     }
@@ -91,19 +87,16 @@ impl Listening {
 
 impl Feed for Listening {
     fn next(&mut self) -> Option<FeedItem> {
-        let id = self.record.id.as_ref();
+        let id = self.inbound.id.as_ref();
         if !std::mem::replace(&mut self.is_acknowledged, true) {
             return Some(FeedItem::Notification(self.acknowledgement()));
         }
-        let is_over = self.record.caller().is_some_and(Caller::has_expired);
-        #[cfg(feature = "tasks")]
-        let is_over = match self.follower.as_ref().filter(|_| !is_over) {
-            Some(follower) => match follower.next() {
-                Some(news) => return Some(FeedItem::Notification(news)),
-                None => follower.is_over(),
-            },
-            None => is_over,
-        };
+        let is_over = self.inbound.caller().is_some_and(Caller::has_expired);
+        let is_over = is_over
+            || match self.topics.iter().find_map(|topic| topic.next()) {
+                Some(news @ FeedItem::Notification(_)) => return Some(news),
+                end => end.is_some(),
+            };
         match if is_over { Heard::End } else { self.subscription.poll() } {
             Heard::Change(change) => Some(FeedItem::Notification(announcement(&change, id))),
             Heard::Nothing => None,
@@ -114,7 +107,7 @@ impl Feed for Listening {
 
 impl Drop for Listening {
     fn drop(&mut self) {
-        reply::report_apart(&self.dispatcher, &self.record, CallStatus::Ok, None);
+        reply::report_apart(&self.dispatcher, &self.inbound, CallStatus::Ok, None);
     }
 }
 
@@ -136,7 +129,7 @@ fn read_interest(request: &Request<'_>) -> Result<Interest, Failure> {
     let filter = object_at(request.params, "notifications")?;
     let filter = filter
         .ok_or_else(|| RpcError::invalid_params("`notifications` is required, as an object"))?;
-    let history = request.catalog.history;
+    let history = &request.catalog.history;
     let is_asked_for =
         |kind| matches!(filter.get(&list_filter(kind)).map(Json::shape), Some(Shape::Bool(true)));
     let lists = Kind::ALL.into_iter().filter(|&kind| history.offers(kind) && is_asked_for(kind));
@@ -159,7 +152,7 @@ fn read_uris(request: &Request<'_>, list: Json<'_>) -> Result<Vec<Watched>, Fail
         Ok(is_vetted) => Some(Ok(Watched::new(uri, is_vetted))),
         Err(Failure::AnsweredElsewhere) => Some(Err(Failure::AnsweredElsewhere)),
         Err(Failure::Call(error)) => {
-            reply::log(request.dispatcher, request.record, &error);
+            request.dispatcher.observers.fault(&Fault::new(&request.inbound.method, &error));
             None
         }
         Err(_) => None,
@@ -171,8 +164,8 @@ fn list_filter(kind: Kind) -> String {
     format!("{}ListChanged", kind.plural())
 }
 
-/// A session's stream has no `id`.
-pub(in crate::dispatch) fn announcement(change: &Change, id: Option<&Id>) -> String {
+/// A stream that no request has opened has no `id`.
+pub(crate) fn announcement(change: &Change, id: Option<&Id>) -> String {
     match change {
         Change::List(kind) => {
             of_subscription(&format!("notifications/{}/list_changed", kind.plural()), id, |_| {})
@@ -183,7 +176,7 @@ pub(in crate::dispatch) fn announcement(change: &Change, id: Option<&Id>) -> Str
     }
 }
 
-pub(super) fn of_subscription(
+pub(crate) fn of_subscription(
     method: &str,
     id: Option<&Id>,
     members: impl FnOnce(&mut JsonWriter),

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::schema::traverse::Keywords;
 
 /// One use of a subschema.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(in crate::schema) struct Site {
     /// Its JSON Pointer in the document.
     pub(in crate::schema) place: String,

@@ -4,7 +4,7 @@ pub(super) mod dialect;
 mod keywords;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use serde_json::Value;
 
@@ -27,7 +27,7 @@ pub(super) fn compile<'d>(
         root,
         dialect,
         sites: Vec::new(),
-        ids: BTreeMap::new(),
+        ids: HashMap::new(),
         current: Site::default(),
         referenced: Vec::new(),
         problems: Vec::new(),
@@ -58,7 +58,7 @@ struct Compiler<'c, 'd> {
     dialect: &'c mut dyn Dialect<'d>,
     /// The subschemas that have been met. The index of each is its id.
     sites: Vec<Site>,
-    ids: BTreeMap<Site, RuleId>,
+    ids: HashMap<Site, RuleId>,
     /// The one that is being read.
     current: Site,
     referenced: Vec<RuleId>,

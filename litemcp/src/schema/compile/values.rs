@@ -6,7 +6,6 @@ use crate::json::{Document, Number, to_text};
 use crate::schema::Types;
 use crate::schema::rules::Choices;
 use crate::schema::traverse::Keywords;
-use crate::text::sort_by;
 
 pub(super) fn text(value: &Value) -> Result<&str, String> {
     value.as_str().ok_or_else(|| "must be a string".to_owned())
@@ -69,7 +68,7 @@ pub(super) fn choices(listed: &[Value]) -> Result<Choices, String> {
             None => others.push(json.canonical()),
         }
     }
-    sort_by(&mut strings, Ord::cmp);
-    sort_by(&mut others, Ord::cmp);
+    strings.sort_unstable();
+    others.sort_unstable();
     Ok(Choices { listed: listed.to_vec(), types, strings, others })
 }

@@ -6,7 +6,6 @@
 use super::class::{self, Class, Item, LINE_ENDS, ecma_char};
 pub(super) use super::escape::Syntax;
 use super::escape::{self, SYNTAX_CHARACTERS, enclosed, next, skip};
-use crate::text::sort_by;
 
 /// `^` and `$` under the flag `m`, which ECMA-262 cannot set within a pattern.
 const LINE_START: &str = r"(?<![^\n])";
@@ -414,7 +413,7 @@ impl<'p> Translator<'p> {
         if !self.groups.is_empty() {
             return Err("it has a `(` that is not closed".to_owned());
         }
-        sort_by(&mut self.captures, Ord::cmp);
+        self.captures.sort_unstable();
         let exists = |name: &str| {
             name.parse().map_or_else(
                 |_| !name.is_empty() && self.captures.binary_search(&name).is_ok(),

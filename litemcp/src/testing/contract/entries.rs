@@ -31,8 +31,9 @@ pub(super) fn compare(old: &Value, new: &Value) -> Vec<Change> {
             );
         }
     }
-    changes.sort_by_key(|change| !change.is_breaking);
-    changes
+    let (breaking, others): (Vec<_>, _) =
+        changes.into_iter().partition(|change| change.is_breaking);
+    [breaking, others].concat()
 }
 
 fn change(is_breaking: bool, text: impl Into<String>) -> Change {

@@ -7,7 +7,8 @@ mod body_limit;
 mod descriptors;
 mod endpoint;
 pub(crate) mod framing;
-mod response;
+pub(crate) mod response;
+mod routes;
 #[cfg(feature = "tower")]
 mod service;
 mod settings;
@@ -20,5 +21,6 @@ pub use socket::{Server, ServerHandle};
 pub use crate::protocol::request_head::RequestHead;
 pub(crate) use descriptors::default_max_subscriptions;
 pub(crate) use endpoint::{Endpoint, HEALTH_PATH, READY_PATH};
+pub(crate) use routes::Routes;
 pub(crate) use settings::{Limits, Settings};
 pub(crate) use socket::listen;

@@ -38,6 +38,11 @@ pub(crate) struct Response {
 }
 
 impl Response {
+    pub(crate) fn not_allowed() -> Self {
+        let reason = "this server is stateless: send each message with POST";
+        Self::refusal(405, reason).with("Allow", "POST, OPTIONS")
+    }
+
     pub(crate) fn json(status: u16, body: Vec<u8>) -> Self {
         Self { head: ResponseHead::new(status, Some(JSON)), body }
     }

@@ -1,6 +1,8 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::endpoint::Pages;
+use super::routes::Routes;
 use crate::access::Caller;
 use crate::error::ToolError;
 use crate::protocol::RequestHead;
@@ -14,10 +16,7 @@ pub(crate) struct Settings {
     pub(crate) origins: Vec<String>,
     pub(crate) hosts: Vec<String>,
     pub(crate) authenticator: Option<Authenticator>,
-    #[cfg(feature = "oauth")]
-    pub(crate) oauth: Option<std::sync::Arc<crate::oauth::ResourceServer>>,
-    #[cfg(feature = "elicitation")]
-    pub(crate) has_sessions: bool,
+    pub(crate) routes: Vec<Arc<dyn Routes>>,
     pub(crate) pages: Pages,
     pub(crate) drain_delay: Duration,
     pub(crate) limits: Limits,
@@ -39,10 +38,7 @@ impl Default for Settings {
             origins: Vec::new(),
             hosts: Vec::new(),
             authenticator: None,
-            #[cfg(feature = "oauth")]
-            oauth: None,
-            #[cfg(feature = "elicitation")]
-            has_sessions: false,
+            routes: Vec::new(),
             pages: Pages::default(),
             drain_delay: Duration::ZERO,
             limits: Limits::default(),

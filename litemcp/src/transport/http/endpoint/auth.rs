@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use crate::access::Caller;
-use crate::dispatch::{CallStatus, Dispatcher};
+use crate::dispatch::{CallStatus, Dispatcher, Fault};
 use crate::error::{ErrorCode, ToolError};
 use crate::jsonrpc::{INVALID_REQUEST, RpcError};
 use crate::protocol::RequestHead;
@@ -19,10 +19,13 @@ pub(super) fn authenticate(
     let Some(authenticator) = &settings.authenticator else { return Ok(None) };
     let started = Instant::now();
     catch(|| authenticator(head)).and_then(|verdict| verdict).map(Some).map_err(|error| {
-        #[cfg(feature = "metrics")]
-        dispatcher.metrics.unauthenticated(&error, started.elapsed());
-        let subject = ("`authenticate`", CallStatus::Unauthenticated);
-        dispatcher.observers.failed_apart(subject, &error, started.elapsed());
+        let (status, duration) = (Some(CallStatus::Unauthenticated), started.elapsed());
+        dispatcher.observers.fault(&Fault {
+            subject: "`authenticate`",
+            error: &error,
+            status,
+            duration,
+        });
         rejection(head, &dispatcher.settings.as_shown(&error), settings)
     })
 }
@@ -42,7 +45,7 @@ fn rejection(head: &RequestHead, error: &ToolError, settings: &Settings) -> Resp
     }
     if status == 401 {
         let challenge =
-            oauth_challenge(settings, head.bearer_token().map(|_| "invalid_token"), None, None);
+            challenge(settings, head.bearer_token().map(|_| "invalid_token"), None, None);
         response.head.add("WWW-Authenticate", challenge.as_deref().unwrap_or("Bearer"));
     }
     response
@@ -54,8 +57,7 @@ pub(super) fn ask_for_scopes(
     caller: Option<&Caller>,
     settings: &Settings,
 ) -> ResponseHead {
-    let Some(challenge) =
-        oauth_challenge(settings, Some("insufficient_scope"), Some(scopes), caller)
+    let Some(challenge) = challenge(settings, Some("insufficient_scope"), Some(scopes), caller)
     else {
         return ResponseHead::new(200, None);
     };
@@ -64,22 +66,11 @@ pub(super) fn ask_for_scopes(
     head
 }
 
-#[cfg(feature = "oauth")]
-fn oauth_challenge(
+fn challenge(
     settings: &Settings,
     error: Option<&str>,
     scopes: Option<&[String]>,
     caller: Option<&Caller>,
 ) -> Option<String> {
-    Some(settings.oauth.as_ref()?.challenge(error, scopes, caller))
-}
-
-#[cfg(not(feature = "oauth"))]
-fn oauth_challenge(
-    _: &Settings,
-    _: Option<&str>,
-    _: Option<&[String]>,
-    _: Option<&Caller>,
-) -> Option<String> {
-    None
+    settings.routes.iter().find_map(|routes| routes.challenge(error, scopes, caller))
 }

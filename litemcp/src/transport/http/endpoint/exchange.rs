@@ -1,7 +1,7 @@
 //! The response to one message: plain JSON, unless something has to be streamed before it.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex};
+use std::sync::{Arc, Condvar, Mutex, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -72,8 +72,7 @@ pub(super) struct Exchange<W> {
     accept: Accept,
     settings: Arc<Settings>,
     streams: Arc<Streams>,
-    #[cfg(feature = "elicitation")]
-    new_session: std::sync::OnceLock<String>,
+    header: OnceLock<(&'static str, String)>,
 }
 
 impl<W: ResponseWriter> Exchange<W> {
@@ -92,8 +91,7 @@ impl<W: ResponseWriter> Exchange<W> {
             accept,
             settings,
             streams,
-            #[cfg(feature = "elicitation")]
-            new_session: std::sync::OnceLock::new(),
+            header: OnceLock::new(),
         }
     }
 
@@ -169,14 +167,12 @@ impl<W: ResponseWriter> ReplySink for Exchange<W> {
         true
     }
 
-    #[cfg(feature = "elicitation")]
     fn keep_alive(&self) {
         self.try_stream(super::COMMENT);
     }
 
-    #[cfg(feature = "elicitation")]
-    fn sessions(&self) -> Option<&dyn crate::handler::SessionCarrier> {
-        self.settings.has_sessions.then_some(self)
+    fn set_header(&self, name: &'static str, value: String) {
+        self.header.get_or_init(|| (name, value));
     }
 
     fn follow(&self, feed: Box<dyn Feed>) {
@@ -197,8 +193,12 @@ impl<W: ResponseWriter> ReplySink for Exchange<W> {
     fn reply(&self, reply: &Reply<'_>) {
         let mut head = self.head_for(reply);
         origin::share(&self.request, &mut head);
-        #[cfg(feature = "elicitation")]
-        self.new_session.get().inspect(|id| super::session::hand_out(id, &self.request, &mut head));
+        if let Some((name, value)) = self.header.get() {
+            head.add(name, value);
+            if self.request.header("origin").is_some() {
+                head.add("Access-Control-Expose-Headers", name);
+            }
+        }
         let (writer, phase) = &mut *lock(&self.state);
         if reply.is_early {
             writer.abandon();
@@ -219,16 +219,5 @@ impl<W: ResponseWriter> ReplySink for Exchange<W> {
 
     fn shares_its_thread(&self) -> bool {
         true
-    }
-}
-
-#[cfg(feature = "elicitation")]
-impl<W: ResponseWriter> crate::handler::SessionCarrier for Exchange<W> {
-    fn id(&self) -> Option<String> {
-        self.request.header(super::session::HEADER).map(str::to_owned)
-    }
-
-    fn start(&self, id: String) {
-        self.new_session.get_or_init(|| id);
     }
 }

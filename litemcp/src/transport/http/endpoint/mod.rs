@@ -6,8 +6,6 @@ mod events;
 mod exchange;
 mod origin;
 mod pages;
-#[cfg(feature = "elicitation")]
-mod session;
 mod streams;
 
 use std::sync::Arc;
@@ -21,11 +19,12 @@ pub(crate) use streams::{Flush, Outlet};
 use self::accept::Accept;
 use self::exchange::Exchange;
 use self::streams::Streams;
-use super::Settings;
 use super::body_limit::BodyLimit;
 use super::response::Response;
+use super::{Routes, Settings};
 use crate::access::Caller;
 use crate::dispatch::Dispatcher;
+use crate::handler::{ReplySink, Sender};
 use crate::json::JsonWriter;
 use crate::protocol::RequestHead;
 use crate::text::quoted;
@@ -52,12 +51,6 @@ pub(crate) struct Admitted {
 }
 
 impl Admitted {
-    #[cfg(feature = "elicitation")]
-    fn sender(&self) -> crate::handler::Sender {
-        let (head, caller) = (Some(Arc::clone(&self.head)), self.caller.clone());
-        crate::handler::Sender { head, caller, ..Default::default() }
-    }
-
     /// Makes a later refusal readable to the page that sent the request.
     pub(crate) fn refuse(&self, mut refusal: Response) -> Response {
         origin::share(&self.head, &mut refusal.head);
@@ -108,13 +101,9 @@ impl Endpoint {
         if head.method() == "OPTIONS" {
             return Err(origin::preflight(head));
         }
-        #[cfg(feature = "oauth")]
-        if let Some(metadata) =
-            self.settings.oauth.as_ref().and_then(|oauth| oauth.metadata_at(path))
+        if let Some(json) = self.settings.routes.iter().find_map(|routes| routes.document_at(path))
         {
-            return Err(pages::only_for_get(head.method(), || {
-                Response::json(200, metadata.to_vec())
-            }));
+            return Err(pages::only_for_get(head.method(), || Response::json(200, json.to_vec())));
         }
         let own = &self.settings.path;
         if path != own.trim_end_matches('/') && !(path.is_empty() && self.may_be_nested) {
@@ -123,11 +112,8 @@ impl Endpoint {
                 format!("nothing is at {}; MCP is at POST {own}", quoted(path)),
             ));
         }
-        let is_allowed = head.method() == "POST";
-        #[cfg(feature = "elicitation")]
-        let is_allowed = is_allowed || self.is_for_session(head);
-        if !is_allowed {
-            return Err(not_allowed());
+        if head.method() != "POST" && self.routes_for(head).is_none() {
+            return Err(Response::not_allowed());
         }
         let caller = auth::authenticate(head, &self.settings, &self.dispatcher)?;
         if head.elements("content-encoding").any(|coding| !coding.eq_ignore_ascii_case("identity"))
@@ -147,9 +133,8 @@ impl Endpoint {
         writer: impl ResponseWriter,
         out: &mut JsonWriter,
     ) -> AfterAnswer {
-        #[cfg(feature = "elicitation")]
-        if self.is_for_session(&request.head) {
-            return self.answer_for_session(&request, writer);
+        if let Some(routes) = self.routes_for(&request.head) {
+            return self.answer_by(routes, &request, writer);
         }
         let Admitted { head, caller, accept } = request;
         let exchange = Arc::new(self.exchange(writer, Arc::clone(&head), accept));
@@ -162,6 +147,33 @@ impl Endpoint {
         exchange.await_end()
     }
 
+    fn routes_for(&self, head: &RequestHead) -> Option<&dyn Routes> {
+        self.settings.routes.iter().map(|routes| &**routes).find(|routes| routes.takes(head))
+    }
+
+    fn answer_by(
+        &self,
+        routes: &dyn Routes,
+        request: &Admitted,
+        mut writer: impl ResponseWriter,
+    ) -> AfterAnswer {
+        let Admitted { head, caller, accept } = request;
+        let sender =
+            Sender { head: Some(Arc::clone(head)), caller: caller.clone(), ..Sender::default() };
+        match routes.answer(&self.dispatcher, &sender, *accept != Accept::Json) {
+            Ok(feed) => {
+                let exchange = self.exchange(writer, Arc::clone(head), *accept);
+                exchange.follow(feed);
+                exchange.await_end()
+            }
+            Err(response) => {
+                let response = request.refuse(response);
+                writer.send(&response.head, &response.body, None);
+                if writer.is_reusable() { AfterAnswer::Reusable } else { AfterAnswer::Closed }
+            }
+        }
+    }
+
     fn exchange<W: ResponseWriter>(
         &self,
         writer: W,
@@ -170,9 +182,4 @@ impl Endpoint {
     ) -> Exchange<W> {
         Exchange::new(writer, head, accept, Arc::clone(&self.settings), Arc::clone(&self.streams))
     }
-}
-
-fn not_allowed() -> Response {
-    let reason = "this server is stateless: send each message with POST";
-    Response::refusal(405, reason).with("Allow", "POST, OPTIONS")
 }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use super::{Endpoint, origin};
+use crate::dispatch::Fault;
 use crate::error::{ErrorCode, ToolError};
 use crate::handler::{Output, Payload};
 use crate::protocol::RequestHead;
@@ -49,7 +50,6 @@ impl Pages {
     }
 
     /// Whether answering a `GET` can run the user's code.
-    #[cfg(feature = "tower")]
     pub(crate) fn has_hooks(&self) -> bool {
         !self.checks.is_empty() || !self.routes.is_empty()
     }
@@ -87,7 +87,7 @@ impl Endpoint {
         let is_allowed =
             if self.may_be_local { origin::check(head, &self.settings, true) } else { Ok(()) };
         let report = |error: &ToolError| {
-            self.dispatcher.observers.log(&|| format!("the route `{path}`"), error);
+            self.dispatcher.observers.fault(&Fault::new(&format!("the route `{path}`"), error));
         };
         Some(
             is_allowed.err().unwrap_or_else(|| only_for_get(head.method(), || page(head, &report))),

@@ -4,13 +4,13 @@
 //! retries a full socket after a pause, and looks at each one in turn for a client that has left.
 
 use std::mem;
-use std::sync::{Arc, Condvar, Mutex};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use super::events::{COMMENT, event};
 use crate::handler::{Feed, FeedItem};
-use crate::threads::{catch, lock, wait_while, workers};
+use crate::threads::{OnDemand, catch, deadline_after, lock};
 
 /// The least time between two looks for clients that have left.
 const PROBE_INTERVAL: Duration = Duration::from_millis(250);
@@ -40,7 +40,7 @@ pub(crate) enum Flush {
 
 pub(crate) struct Streams {
     state: Mutex<State>,
-    emptied: Condvar,
+    thread: OnDemand,
     keep_alive_interval: Duration,
     io_timeout: Duration,
 }
@@ -48,8 +48,6 @@ pub(crate) struct Streams {
 #[derive(Default)]
 struct State {
     arrivals: Vec<Stream>,
-    /// Whether a thread is writing, or is about to.
-    is_served: bool,
     writer: Option<Thread>,
 }
 
@@ -64,7 +62,7 @@ impl Streams {
     pub(super) fn new(keep_alive_interval: Duration, io_timeout: Duration) -> Arc<Self> {
         Arc::new(Self {
             state: Mutex::default(),
-            emptied: Condvar::new(),
+            thread: OnDemand::default(),
             keep_alive_interval,
             io_timeout,
         })
@@ -74,16 +72,17 @@ impl Streams {
         let mut state = lock(&self.state);
         state.arrivals.push(Stream { feed, outlet, last_push: Instant::now(), has_ended: false });
         state.writer.as_ref().inspect(|writer| writer.unpark());
-        if !mem::replace(&mut state.is_served, true) {
-            drop(state);
-            let this = Arc::clone(self);
-            workers::shared().run_or_block(Box::new(move || this.write_all()));
+        let this = Arc::clone(self);
+        if !self.thread.run(move || this.write_all()) {
+            // Its client will listen again.
+            let refused = state.arrivals.pop();
+            drop((state, refused));
         }
     }
 
     /// Waits until every stream has ended, but no longer than `patience`.
     pub(crate) fn await_end(&self, patience: Duration) {
-        drop(wait_while(&self.emptied, lock(&self.state), patience, |state| state.is_served));
+        self.thread.join(deadline_after(Instant::now(), patience));
     }
 
     fn write_all(&self) {
@@ -113,12 +112,8 @@ impl Streams {
     fn take_arrivals(&self, streams: &mut Vec<Stream>) -> bool {
         let mut state = lock(&self.state);
         streams.extend(mem::take(&mut state.arrivals));
-        state.is_served = !streams.is_empty();
-        state.writer = state.is_served.then(thread::current);
-        if !state.is_served {
-            self.emptied.notify_all();
-        }
-        state.is_served
+        state.writer = (!streams.is_empty()).then(thread::current);
+        state.writer.is_some()
     }
 
     /// Gives the longest time until it needs its next turn, or `None` if it is over.

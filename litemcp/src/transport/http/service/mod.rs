@@ -59,7 +59,7 @@ impl Drop for EndOfService {
     fn drop(&mut self) {
         let wait = WaitForWork(Arc::clone(&self.0));
         if let Ok(runtime) = tokio::runtime::Handle::try_current()
-            && (self.0.is_draining() || !self.0.observers.is_empty())
+            && !self.0.lifecycles.is_empty()
         {
             runtime.spawn_blocking(move || drop(wait));
         }
@@ -75,7 +75,7 @@ impl Drop for WaitForWork {
         if self.0.is_draining() {
             self.0.await_end(self.0.shutdown());
         }
-        self.0.observers.flush(Instant::now() + Duration::from_secs(1));
+        self.0.await_end(Instant::now() + Duration::from_secs(1));
     }
 }
 
@@ -135,7 +135,7 @@ impl Service {
         let (endpoint, permit) = (Arc::clone(&self.endpoint), self.permit()?);
         let (verdict, awaited) = oneshot::channel();
         self.off_executor(move || {
-            let runtime = head.runtime().cloned();
+            let runtime = head.extension::<tokio::runtime::Handle>().cloned();
             let _entered = runtime.as_ref().map(tokio::runtime::Handle::enter);
             let admitted = endpoint.admit(head);
             drop(permit);
@@ -145,13 +145,8 @@ impl Service {
     }
 
     fn off_executor(&self, job: impl FnOnce() + Send + 'static) -> Result<(), Response> {
-        #[cfg(feature = "tracing")]
-        let job = {
-            let (span, subscriber) =
-                (tracing::Span::current(), tracing::dispatcher::get_default(Clone::clone));
-            move || tracing::dispatcher::with_default(&subscriber, || span.in_scope(job))
-        };
-        let started = self.endpoint.dispatcher.workers.run(Box::new(job));
+        let job = crate::threads::workers::in_current_span(Box::new(job));
+        let started = self.endpoint.dispatcher.workers.run(job);
         started.map_err(|_| Response::busy("the server is out of threads"))
     }
 

@@ -5,12 +5,11 @@
 
 use std::io::{ErrorKind, Read};
 use std::net::{Shutdown, TcpStream};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{mem, thread};
 
-use crate::threads::lock;
-use crate::threads::workers;
+use crate::threads::{OnDemand, lock};
 
 const MAX_SOCKETS: usize = 512;
 const LONGEST: Duration = Duration::from_secs(10);
@@ -23,30 +22,27 @@ struct Lingering {
     last_input: Instant,
 }
 
-/// `None` while no thread is at work.
-static ARRIVALS: Mutex<Option<Vec<Lingering>>> = Mutex::new(None);
+static ARRIVALS: Mutex<Vec<Lingering>> = Mutex::new(Vec::new());
+static THREAD: LazyLock<OnDemand> = LazyLock::new(OnDemand::default);
 
 pub(super) fn close(stream: Arc<TcpStream>) {
     if stream.shutdown(Shutdown::Write).and_then(|()| stream.set_nonblocking(true)).is_err() {
         return;
     }
     let mut arrivals = lock(&ARRIVALS);
-    if arrivals.is_some() || workers::shared().run(Box::new(discard_input)).is_ok() {
+    if THREAD.run(discard_input) {
         let now = Instant::now();
-        arrivals.get_or_insert_default().push(Lingering { stream, since: now, last_input: now });
+        arrivals.push(Lingering { stream, since: now, last_input: now });
     }
 }
 
 fn discard_input() {
     let (mut all, mut sink) = (Vec::new(), vec![0; 64 << 10]);
     loop {
-        let mut arrivals = lock(&ARRIVALS);
-        all.extend(arrivals.as_mut().map(mem::take).unwrap_or_default());
+        all.append(&mut lock(&ARRIVALS));
         if all.is_empty() {
-            *arrivals = None;
             return;
         }
-        drop(arrivals);
         all.retain_mut(|lingering| lingering.goes_on(&mut sink));
         all.drain(..all.len().saturating_sub(MAX_SOCKETS));
         thread::sleep(PAUSE);

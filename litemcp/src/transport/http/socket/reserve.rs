@@ -5,8 +5,8 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::sync::{Arc, Mutex, mpsc};
-use std::thread;
+use std::sync::{Arc, Mutex, Weak};
+use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use super::linger;
@@ -45,8 +45,11 @@ impl Spares {
     }
 }
 
-/// Its thread ends when this is dropped.
-pub(super) struct Overflow(mpsc::SyncSender<Waiting>);
+/// Its thread is there from the start, since it is needed when the system has none. It ends when this is dropped.
+pub(super) struct Overflow {
+    arrivals: Arc<Mutex<Vec<Waiting>>>,
+    thread: Thread,
+}
 
 struct Waiting {
     stream: Arc<TcpStream>,
@@ -56,28 +59,41 @@ struct Waiting {
 
 impl Overflow {
     pub(super) fn start() -> io::Result<Self> {
-        let (arrivals, arrived) = mpsc::sync_channel(MAX_WAITING);
+        let arrivals = Arc::default();
+        let arrived = Arc::downgrade(&arrivals);
         let builder = thread::Builder::new().name("litemcp".to_owned()).stack_size(STACK_BYTES);
-        builder.spawn(move || answer_all(&arrived))?;
-        Ok(Self(arrivals))
+        Ok(Self { arrivals, thread: builder.spawn(move || answer_all(&arrived))?.thread().clone() })
     }
 
     /// Sends `refusal`, unless the request is a probe. It never blocks.
     pub(super) fn turn_away(&self, stream: Arc<TcpStream>, refusal: Response) {
-        if stream.set_nonblocking(true).is_ok()
-            && let Err(mpsc::TrySendError::Full(waiting)) =
-                self.0.try_send(Waiting { stream, refusal, since: Instant::now() })
-        {
+        if stream.set_nonblocking(true).is_err() {
+            return;
+        }
+        let (waiting, mut arrivals) =
+            (Waiting { stream, refusal, since: Instant::now() }, lock(&self.arrivals));
+        if arrivals.len() < MAX_WAITING {
+            arrivals.push(waiting);
+            self.thread.unpark();
+        } else {
             waiting.try_answer(true);
         }
     }
 }
 
-fn answer_all(arrived: &mpsc::Receiver<Waiting>) {
-    while let Ok(first) = arrived.recv() {
-        let mut all = vec![first];
-        while !all.is_empty() {
-            all.extend(arrived.try_iter().take(MAX_WAITING));
+impl Drop for Overflow {
+    fn drop(&mut self) {
+        self.arrivals = Arc::default();
+        self.thread.unpark();
+    }
+}
+
+fn answer_all(arrived: &Weak<Mutex<Vec<Waiting>>>) {
+    let mut all = Vec::new();
+    while arrived.upgrade().map(|new| all.append(&mut lock(&new))).is_some() || !all.is_empty() {
+        if all.is_empty() {
+            thread::park();
+        } else {
             // Silent clients must not keep a probe out, so the oldest of them make room.
             let mut excess = all.len().saturating_sub(MAX_WAITING);
             all.retain(|waiting| {

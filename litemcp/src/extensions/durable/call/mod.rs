@@ -1,0 +1,22 @@
+//! `tools/call` of a task or a retry-safe tool, whose outcome is recorded and can be delivered again.
+
+mod address;
+pub(super) mod recorded;
+pub(super) mod replay;
+pub(super) mod start;
+mod visit;
+
+use super::{Durability, DurableCalls};
+use crate::dispatch::call::{Invocation, Layer, Onward, Outcome};
+use crate::error::Failure;
+
+impl Layer for DurableCalls {
+    fn call(&self, invocation: Invocation<'_>, onward: Onward<'_>) -> Result<Outcome, Failure> {
+        let Durability { is_task, is_retry_safe, .. } = *Durability::of(onward.target.entry);
+        if is_task || is_retry_safe {
+            visit::call(onward.request, invocation)
+        } else {
+            onward.run(invocation)
+        }
+    }
+}

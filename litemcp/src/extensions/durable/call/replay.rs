@@ -1,0 +1,101 @@
+//! The one way from a record to a client: through the middleware, which may refuse or redact.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::recorded;
+use super::start::for_handler;
+use crate::catalog::Entry;
+use crate::dispatch::Request;
+use crate::dispatch::call::Invocation;
+use crate::dispatch::call::Outcome;
+use crate::dispatch::call::Supervision;
+use crate::dispatch::memory;
+use crate::error::{Failure, ToolError};
+use crate::extensions::durable::{Record, State};
+use crate::extensions::elicitation::Capability;
+use crate::extensions::elicitation::Round;
+use crate::extensions::elicitation::around;
+
+use crate::dispatch::Call;
+use crate::dispatch::call::run::suspended;
+use crate::extensions::durable::KEY_ARGUMENT;
+use crate::extensions::durable::RESUME_ARGUMENT;
+use crate::json::{Document, Json, MAX_DEPTH};
+use crate::protocol::REPLAY_NOTICE;
+use crate::text::date::iso_8601;
+
+/// The outcome of a call that has ended, or its open questions. `sent` and `round` are the request's own.
+pub(crate) fn deliver(
+    request: &Request<'_>,
+    entry: &Arc<Entry>,
+    mut record: Record,
+    (sent, round): (Option<Json<'_>>, &Round),
+) -> Result<Outcome, Failure> {
+    let (supported, stored) = (Capability::answerable_by(request), record.arguments.take());
+    let mut carried = record.carried.clone();
+    let mut recorded = match record.state {
+        State::Ended(ending) => recorded::outcome_of(ending, entry),
+        _ => Outcome::Interim(Box::new(recorded::open_round(record, &supported))),
+    };
+    if request.dispatcher.settings.middleware.is_empty() {
+        return Ok(recorded);
+    }
+    memory::reserve(
+        request.claim,
+        stored.as_ref().map_or(0, |text| Document::bytes_to_parse(text.as_bytes())),
+    )?;
+    let parsed = stored.as_deref().map_or_else(|| Ok(Document::empty_object()), parse)?;
+    let arguments = for_handler(entry, sent.filter(|_| stored.is_none()).unwrap_or(parsed.root()));
+    memory::reserve(request.claim, arguments.root().bytes_as_value())?;
+
+    // Middleware that has asked a question gets its answer again.
+    let answered =
+        round.carried.questions.iter().filter(|(_, question)| question.response.is_some());
+    carried.questions.extend(answered.map(|(key, question)| (key.clone(), question.clone())));
+    let supervision = Supervision::start(request, entry)?;
+    *supervision.context.round() = Round { supported, carried, ..Round::default() };
+    let recorded = match (recorded.interim::<Round>().map(std::mem::take), recorded) {
+        (Some(open), _) => Err(open),
+        (_, Outcome::Output(output)) => Ok(Ok(output)),
+        (_, Outcome::Error(error)) => Ok(Err(error)),
+        _ => Ok(Err(ToolError::opaque("no recorded outcome"))),
+    };
+    let replay = move |call: &Call<'_>| {
+        recorded.clone().unwrap_or_else(|open| {
+            *call.context.round() = open;
+            call.context.is_suspended.store(true, Relaxed);
+            Err(suspended())
+        })
+    };
+    let innermost = Some(Box::new(replay) as _);
+    match around(Invocation {
+        innermost,
+        is_replay: true,
+        ..Invocation::new(arguments, supervision)
+    }) {
+        Outcome::Interrupted(_) => Err(Failure::AnsweredElsewhere),
+        outcome => Ok(outcome),
+    }
+}
+
+pub(crate) fn parse(arguments: &str) -> Result<Document<'_>, ToolError> {
+    Document::parse(arguments, MAX_DEPTH).map_err(|why| ToolError::opaque(why.to_string()))
+}
+
+/// Models reuse keys, and would take a replay for a new act.
+pub(crate) fn notice_of_key(record: &Record) -> String {
+    let time = iso_8601(record.updated);
+    format!(
+        "{REPLAY_NOTICE} an earlier call with this `{KEY_ARGUMENT}`, from {time}. Nothing was run again. \
+         A new act needs a new key."
+    )
+}
+
+/// An error that invites a retry would otherwise be fetched again and again.
+pub(crate) fn notice_of_id(record: &Record) -> String {
+    let time = iso_8601(record.updated);
+    format!(
+        "{REPLAY_NOTICE} the task, from {time}. To start it anew, leave out `{RESUME_ARGUMENT}`."
+    )
+}

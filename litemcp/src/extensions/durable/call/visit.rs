@@ -1,0 +1,476 @@
+//! `tools/call` of a task or a retry-safe tool: finds the call's record, and does what that calls for.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use super::address::{Address, By};
+use super::start::{self, OwnRun, Run};
+use super::{recorded, replay};
+use crate::access::Caller;
+use crate::catalog::Entry;
+use crate::dispatch::Request;
+use crate::dispatch::call::Invocation;
+use crate::dispatch::call::Outcome;
+use crate::dispatch::call::Supervision;
+use crate::error::{ErrorCode, Failure, ToolError};
+use crate::extensions::durable::Durability;
+use crate::extensions::durable::KEY_ARGUMENT;
+use crate::extensions::durable::RESUME_ARGUMENT;
+use crate::extensions::durable::Task;
+use crate::extensions::durable::methods::demand_extension;
+use crate::extensions::durable::{Calls, Ending, Found, Progress, Record, State};
+use crate::extensions::elicitation::Capability;
+use crate::extensions::elicitation::Spent;
+use crate::extensions::elicitation::{Binding, Carried, Round, random_name};
+use crate::extensions::store::Waiter;
+use crate::handler::{Arguments, CallContext};
+use crate::json::{Document, Json, to_text};
+use crate::threads::deadline_after;
+
+pub(crate) fn call(
+    request: &Request<'_>,
+    Invocation { arguments, supervision, .. }: Invocation<'_>,
+) -> Result<Outcome, Failure> {
+    let (entry, context) = (Arc::clone(&supervision.entry), Arc::clone(&supervision.context));
+    let durability = Durability::of(&entry);
+    let resumed = arguments.root().get(RESUME_ARGUMENT).filter(|_| durability.can_be_resumed());
+    let own_arguments = resumed.map(|_| arguments.root().copy(Some(RESUME_ARGUMENT)));
+    let arguments = own_arguments.as_ref().map_or(arguments.root(), Document::root);
+    // Models fill in an optional text with a blank.
+    let resumed = resumed.and_then(Json::as_str).map(str::trim).filter(|id| !id.is_empty());
+    let round = std::mem::take(&mut *context.round());
+
+    let located = wants_task(request, &entry).and_then(|wants_task| {
+        let id = round.carried.task.as_deref().or(resumed);
+        Ok((wants_task, Address::of(request, &entry, arguments, (id, wants_task))?))
+    });
+    let (wants_task, address) = match located {
+        Ok(both) => both,
+        Err(failure) => return Err(supervision.refuse(failure)),
+    };
+    Binding::watch(&request.inbound.sender);
+    let mut visit = Visit {
+        request,
+        calls: Calls::of(request.dispatcher),
+        entry: &entry,
+        arguments,
+        has_id: resumed.is_some() || round.carried.task.is_some(),
+        address,
+        wants_task,
+        round,
+        context: &context,
+        admission: Some(supervision),
+        has_joined: false,
+        own_run: None,
+    };
+    let outcome = visit.follow();
+    visit.dismiss_admission().and(outcome)
+}
+
+/// Whether the client is to get a task, and not a result. It fails if the tool cannot be served.
+fn wants_task(request: &Request<'_>, entry: &Entry) -> Result<bool, Failure> {
+    let durability = Durability::of(entry);
+    if let Some(why) = &Calls::of(request.dispatcher).unfit_for_keys
+        && durability.is_retry_safe
+        && !request.inbound.sender.is_test
+    {
+        return Err(
+            ToolError::internal(format!("{:?} cannot be served: {why}", entry.definition)).into()
+        );
+    }
+    match demand_extension(request) {
+        Err(lacking) if durability.needs_extension => Err(lacking.into()),
+        declared => Ok(durability.is_task && declared.is_ok()),
+    }
+}
+
+/// One request's part in a durable call.
+struct Visit<'v> {
+    request: &'v Request<'v>,
+    calls: &'v Calls,
+    entry: &'v Arc<Entry>,
+    arguments: Json<'v>,
+    address: Address,
+    /// Whether the client has come with a task's id, and so means no new run.
+    has_id: bool,
+    wants_task: bool,
+    /// The answers that the request has brought.
+    round: Round,
+    context: &'v CallContext,
+    /// Holds the request to the tool's time limit, until it runs the handler or begins to wait.
+    admission: Option<Supervision>,
+    /// Whether it has seen the call unfinished, which makes its ending this request's too.
+    has_joined: bool,
+    own_run: Option<OwnRun>,
+}
+
+enum Step {
+    Answer(Outcome),
+    /// The record has changed.
+    LookAgain,
+    Wait(Waiting),
+}
+
+/// What is known of a call that is running.
+#[derive(Default)]
+struct Waiting {
+    progress: Option<Progress>,
+    /// Present for a task.
+    id: Option<String>,
+}
+
+impl Visit<'_> {
+    fn follow(&mut self) -> Result<Outcome, Failure> {
+        // Most keys are new, so claiming without a look saves a trip to the store.
+        if !self.is_task() || matches!(self.address.by, By::Chance) {
+            match self.begin(None) {
+                Ok(Step::Answer(outcome)) => return Ok(outcome),
+                // A key that has a record needs no room.
+                Err(Failure::Call(error))
+                    if error.code() == ErrorCode::RateLimited && !self.is_task() => {}
+                step => drop(step?),
+            }
+        }
+        let (mut waiter, mut known) = (None, Waiting::default());
+        let until = deadline_after(Instant::now(), self.calls.settings.patience);
+        loop {
+            let step = match self.address.find(self.request, self.entry) {
+                Ok(found) => self.step(found)?,
+                // The work goes on while the store is away.
+                Err(error) if self.has_joined && error.is_retryable() => {
+                    let id = known
+                        .id
+                        .take()
+                        .or_else(|| self.id_of(&self.own_run.as_ref()?.lease.record()));
+                    Step::Wait(Waiting { progress: known.progress.take(), id })
+                }
+                Err(error) => return Err(error.into()),
+            };
+            match step {
+                Step::Answer(outcome) => return Ok(outcome),
+                Step::LookAgain => continue,
+                Step::Wait(latest) => known = latest,
+            }
+            self.dismiss_admission()?;
+            let (now, sender) = (Instant::now(), &self.context.sender);
+            let until = self
+                .own_run
+                .as_ref()
+                .and_then(|own| own.late_at)
+                .map_or(until, |late| late.min(until));
+            if let Some(id) = known.id.as_ref().filter(|_| sender.has_cancelled()) {
+                Task::cancel(self.request, id)?;
+                return Err(recorded::cancelled().into());
+            }
+            if now >= until || self.context.is_shutting_down() || sender.is_gone() {
+                return Err(self.still_running(known).into());
+            }
+            // A run that this request has started reports to it directly.
+            if let (Some(Progress { done, total, message }), None) =
+                (&known.progress, &self.own_run)
+            {
+                self.context.progress(*done, *total, message);
+            }
+            waiter
+                .get_or_insert_with(|| {
+                    Waiter::new(&self.calls.storage, self.address.record_key.as_str())
+                })
+                .wait(until - now);
+            self.request.inbound.waited.update(|waited| waited + now.elapsed());
+        }
+    }
+
+    fn step(&mut self, found: Option<Found>) -> Result<Step, Failure> {
+        let Some(mut found) = found else {
+            return match (self.has_joined, self.has_id) {
+                // Only a store that has lost data can do this, and the handler must not run again for it.
+                (true, _) => Err(recorded::unknown(self.entry).into()),
+                (false, true) => Err(ToolError::not_found(format!(
+                    "`{RESUME_ARGUMENT}` names no task of this tool; it may have expired. Leave it out to start anew"
+                ))
+                .into()),
+                (false, false) => self.begin(None),
+            };
+        };
+        if matches!(self.address.by, By::Arguments) {
+            return self.meet_equal_call(&found);
+        }
+        let key = self.address.digest();
+        if key.is_some() && found.record.is_refusal && self.own_run.is_none() {
+            return self.begin(Some(&found));
+        }
+        found.record.headers.check(&self.context.sender)?;
+        if key.is_some_and(|digest| found.record.digest.as_ref() != Some(digest)) {
+            let message = format!(
+                "this `{KEY_ARGUMENT}` was used with other arguments; make a new one for a new act"
+            );
+            return Err(ToolError::conflict(message).into());
+        }
+        if key.is_some() && found.record.is_spent && !self.has_joined {
+            return self.begin(Some(&found));
+        }
+        if self.wants_task && found.record.secret.is_some() {
+            return Ok(Step::Answer(self.as_task(found.record)));
+        }
+        match &found.record.state {
+            State::Ended(_) => self.collect(found).map(Step::Answer),
+            State::Waiting(_) => self.answer(found),
+            State::Running(progress) if !found.has_lapsed => {
+                self.has_joined = true;
+                Ok(Step::Wait(Waiting {
+                    progress: progress.clone(),
+                    id: self.id_of(&found.record),
+                }))
+            }
+            State::Running(_) if !recorded::may_run_again(&found.record, self.entry) => {
+                let ending = Ending::Fault(recorded::unknown(self.entry));
+                self.calls.end(&self.address.record_key, &mut found, ending)?;
+                self.has_joined = true;
+                Ok(Step::LookAgain)
+            }
+            State::Running(_) if self.own_run.is_some() => Err(self
+                .still_running(Waiting { progress: None, id: self.id_of(&found.record) })
+                .into()),
+            State::Running(_) => self.run(Some(&found), found.record.clone()),
+        }
+    }
+
+    /// Equal arguments may mean a retry or a new act. So until its result has been collected, the client must say.
+    fn meet_equal_call(&mut self, found: &Found) -> Result<Step, Failure> {
+        let is_unanswered = found.has_lapsed && matches!(found.record.state, State::Waiting(_));
+        if found.record.is_spent || is_unanswered {
+            self.calls.keep_collected(found)?;
+            return self.begin(Some(found));
+        }
+        found.record.headers.check(&self.context.sender)?;
+        let id = self.address.record_key.task_id(found.record.secret());
+        let error = ToolError::conflict(format!(
+            "{:?} was started with these arguments, and its result has not been collected. Call it again with the \
+             same arguments and \"{RESUME_ARGUMENT}\": \"{id}\" to get that result",
+            self.entry.definition
+        ));
+        Err(error.with_details(json!({RESUME_ARGUMENT: id})).into())
+    }
+
+    /// Starts the call anew, in the place of the record `spent`.
+    fn begin(&mut self, spent: Option<&Found>) -> Result<Step, Failure> {
+        // A key lets only one run use an answer already.
+        let answers = match self.address.digest() {
+            Some(_) => None,
+            None => Spent::take(self.request, self.entry, &self.round)?,
+        };
+        let mut step = self.check_and_run(spent);
+        if let Some(answers) = answers.filter(|_| self.own_run.is_none()) {
+            let open = if let Ok(Step::Answer(outcome)) = &mut step {
+                outcome.interim::<Round>()
+            } else {
+                None
+            };
+            answers.give_back(open.map_or(&self.round, |round| round).carried.once.len());
+        }
+        step
+    }
+
+    fn check_and_run(&mut self, spent: Option<&Found>) -> Result<Step, Failure> {
+        if let Some(check) = &Durability::of(self.entry).before_task {
+            let supervision = self.supervision(self.round.carried.clone())?;
+            let (context, own) =
+                (Arc::clone(&supervision.context), start::for_handler(self.entry, self.arguments));
+            let arguments =
+                Arguments { json: own.root(), whole: None, schema: &self.entry.input.schema };
+            let verdict = supervision.run(|_, ctx| check(arguments, ctx)).into_result();
+            self.round = std::mem::take(&mut *context.round());
+            if self.round.is_open() && !matches!(verdict, Err(Failure::AnsweredElsewhere)) {
+                return Ok(Step::Answer(Outcome::Interim(Box::new(std::mem::take(
+                    &mut self.round,
+                )))));
+            }
+            verdict?;
+        }
+        let caller = self.request.inbound.caller();
+        let mut record = Record {
+            tool: self.entry.definition.name.clone(),
+            caller: caller.map(|caller| caller.id().to_owned()),
+            tenant: caller.and_then(Caller::tenant).map(str::to_owned),
+            headers: self.round.carried.headers.clone(),
+            digest: self.address.digest().cloned(),
+            secret: self.is_task().then(random_name).transpose()?,
+            arguments: self.is_task().then(|| to_text(&self.arguments)),
+            carried: self.round.carried.clone(),
+            ..Record::default()
+        };
+        // After a retryable error, a key keeps its id, and the steps that had finished.
+        let earlier =
+            spent.map(|found| &found.record).filter(|own| own.digest.is_some() && !own.is_refusal);
+        if let Some(Record { carried, headers, secret, .. }) = earlier {
+            record.carried.once.extend(carried.once.clone());
+            record.carried.has_doubtful_steps |= carried.has_doubtful_steps;
+            (record.headers, record.secret) = (headers.clone(), secret.clone().or(record.secret));
+        }
+        self.run(spent, record)
+    }
+
+    fn run(&mut self, previous: Option<&Found>, record: Record) -> Result<Step, Failure> {
+        // A task that is resumed by its id keeps the arguments that it was started with.
+        let stored = record.arguments.clone().filter(|_| matches!(self.address.by, By::Id(_)));
+        let stored = stored
+            .as_deref()
+            .map(|text| start::admit_stored(self.request, self.entry, text))
+            .transpose()?;
+        let run = Run {
+            request: self.request,
+            entry: self.entry,
+            arguments: stored.as_ref().map_or(self.arguments, Document::root),
+            record_key: &self.address.record_key.clone(),
+            previous,
+        };
+        let id = self.id_of(&record);
+        let own = if self.is_task() {
+            self.dismiss_admission()?;
+            run.spawn(record, !self.wants_task)?
+        } else {
+            self.admission = Some(self.supervision(record.carried.clone())?);
+            run.inline(record, &mut self.admission)?
+        };
+        let Some(own) = own else { return Ok(Step::LookAgain) };
+        let outcome = match (self.wants_task, self.is_task()) {
+            (true, _) => Some(Outcome::Interim(Box::new(Task::new(
+                &self.address.record_key,
+                self.entry,
+                own.lease.record(),
+            )))),
+            (false, false) => {
+                own.take_outcome().filter(|_| own.may_be_told).map(|one| self.with_end(one, None))
+            }
+            (false, true) => None,
+        };
+        if let (Some(id), None) = (id, self.address.digest()) {
+            self.address.by = By::Id(id);
+        }
+        (self.has_joined, self.own_run) = (true, Some(own));
+        // The outcome is in the record, so a reply that is lost costs nothing.
+        let is_repeatable = self.address.digest().is_some() || self.entry.hints().is_idempotent();
+        self.request.inbound.is_repeatable.set(is_repeatable);
+        Ok(outcome.map_or(Step::LookAgain, Step::Answer))
+    }
+
+    /// Goes on with a call that waits, if this request has the answers. Otherwise it asks for them.
+    fn answer(&mut self, mut found: Found) -> Result<Step, Failure> {
+        let brought = &self.round.carried.questions;
+        found.record.take_answers(|_, key, digest| {
+            brought.get(key).filter(|question| question.digest == digest)?.response.clone()
+        });
+        if !found.record.has_open_questions() {
+            self.round.carried = Carried::default();
+            return self.run(Some(&found), found.record.clone());
+        }
+        self.deliver(found.record).map(Step::Answer)
+    }
+
+    fn collect(&mut self, mut found: Found) -> Result<Outcome, Failure> {
+        let is_own = self.own_run.as_ref().is_some_and(|own| own.lease.run() == found.record.run);
+        let outcome = self.deliver(found.record.clone())?;
+        let is_as_recorded = match (&found.record.state, &outcome) {
+            (State::Ended(Ending::Output { .. }), other) => matches!(other, Outcome::Output(_)),
+            (_, other) => matches!(other, Outcome::Error(_)),
+        };
+        if !is_own && !is_as_recorded {
+            return Ok(outcome);
+        }
+        let notice = match &outcome {
+            _ if is_own => None,
+            Outcome::Error(error) if self.has_id && error.is_retryable() => {
+                Some(replay::notice_of_id(&found.record))
+            }
+            _ if self.has_id || found.record.is_spent => None,
+            _ => self.address.digest().map(|_| replay::notice_of_key(&found.record)),
+        };
+        notice.map(|notice| self.request.inbound.notice.set(notice));
+
+        // If either of these fails, the record is there for longer, as it would be if this reply were lost.
+        if found.record.digest.is_none() && !self.context.sender.is_gone() {
+            if !self.entry.hints().is_idempotent() && !found.record.is_spent {
+                found.record.is_spent = true;
+                let _ = self.calls.save(&self.address.record_key, &mut found);
+            } else if self.entry.hints().is_idempotent() && !self.has_id {
+                // Nobody has been told its id.
+                let _ = self.calls.remove(&self.address.record_key, &found);
+            }
+        }
+        Ok(outcome)
+    }
+
+    /// What this request's own run has come to has been through the middleware for it already. That copy is also
+    /// whole where the store's is not: an error has its source, and a result may be too large to store.
+    fn deliver(&mut self, record: Record) -> Result<Outcome, Failure> {
+        let id = self.id_of(&record).filter(|_| record.digest.is_none());
+        let own = self.own_run.as_ref().filter(|own| own.lease.run() == record.run);
+        if let Some(outcome) = own.and_then(OwnRun::take_outcome) {
+            return Ok(self.with_end(outcome, id));
+        }
+        self.dismiss_admission()?;
+        let outcome =
+            replay::deliver(self.request, self.entry, record, (Some(self.arguments), &self.round))?;
+        Ok(self.with_end(outcome, id))
+    }
+
+    /// Makes open questions the next round of this request's conversation.
+    fn with_end(&self, mut outcome: Outcome, task: Option<String>) -> Outcome {
+        if let Some(round) = outcome.interim::<Round>() {
+            (round.end, round.carried.task) = (self.round.end, task);
+        }
+        outcome
+    }
+
+    fn is_task(&self) -> bool {
+        Durability::of(self.entry).is_task
+    }
+
+    fn id_of(&self, record: &Record) -> Option<String> {
+        match &self.address.by {
+            By::Id(id) => Some(id.clone()),
+            _ => self.is_task().then(|| self.address.record_key.task_id(record.secret())),
+        }
+    }
+
+    fn as_task(&self, record: Record) -> Outcome {
+        let is_replay = matches!(record.state, State::Ended(_)) && self.address.digest().is_some();
+        let notice = is_replay.then(|| replay::notice_of_key(&record));
+        let id = self.id_of(&record).unwrap_or_default();
+        Outcome::Interim(Box::new(Task {
+            id,
+            notice,
+            ..Task::new(&self.address.record_key, self.entry, record)
+        }))
+    }
+
+    /// The admission's, or a new one, with a round that has `carried`.
+    fn supervision(&mut self, carried: Carried) -> Result<Supervision, Failure> {
+        let start = || Supervision::start(self.request, self.entry);
+        let supervision = self.admission.take().map_or_else(start, Ok)?;
+        let (supported, end) = (Capability::answerable_by(self.request), self.round.end);
+        supervision.context.begin_round(Round { supported, carried, end, ..Round::default() });
+        Ok(supervision)
+    }
+
+    fn dismiss_admission(&mut self) -> Result<(), Failure> {
+        self.admission.take().map_or(Ok(()), Supervision::dismiss)
+    }
+
+    fn still_running(&self, Waiting { progress, id }: Waiting) -> ToolError {
+        let how_far = progress.map(|progress| format!(" ({progress})")).unwrap_or_default();
+        let waited = Duration::from_secs(self.request.inbound.started.elapsed().as_secs());
+        let with_id = id
+            .as_ref()
+            .map(|id| format!(" and \"{RESUME_ARGUMENT}\": \"{id}\""))
+            .unwrap_or_default();
+        let error = ToolError::timeout(format!(
+            "{:?} has not finished after {waited:?}{how_far}. Call it again with the same arguments{with_id}: \
+             that joins the work, or collects its result",
+            self.entry.definition
+        ));
+        id.into_iter().fold(error, |error, id| error.with_details(json!({RESUME_ARGUMENT: id})))
+    }
+}

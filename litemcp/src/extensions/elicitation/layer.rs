@@ -1,0 +1,110 @@
+//! Puts questions into the pipeline: resumes a call's round, and suspends the call while one is open.
+
+use std::sync::Arc;
+
+use super::{Binding, Capability, Round, Seal, Spent, conversation};
+use crate::dispatch::Dispatcher;
+use crate::dispatch::call::run::is_suspension;
+use crate::dispatch::call::{self, Invocation, Layer, Onward, Outcome};
+use crate::error::{Failure, ToolError};
+use crate::extensions::store::Storage;
+use crate::handler::CallContext;
+use crate::protocol::LATEST_VERSION;
+
+/// What the builder sets. Its methods document the fields.
+pub(crate) struct Settings {
+    pub(crate) seal: Seal,
+    pub(crate) max_stored_bytes_per_caller: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { seal: Seal::default(), max_stored_bytes_per_caller: 128 << 20 }
+    }
+}
+
+impl Seal {
+    pub(crate) fn of(dispatcher: &Dispatcher) -> &Self {
+        dispatcher.extensions.get_or_insert_with(Self::default)
+    }
+}
+
+pub(crate) fn install(dispatcher: &mut Dispatcher, mut settings: Settings) {
+    let storage = Storage::of(dispatcher);
+    storage.limit_each_caller(settings.max_stored_bytes_per_caller);
+    settings.seal.share(storage.is_shared().then(|| Arc::clone(storage)));
+    dispatcher.extensions.insert(settings.seal);
+    dispatcher.add_layer(&Resume);
+}
+
+/// It comes after the layers that run further rounds, or that run a call in their own way.
+pub(crate) fn install_innermost(dispatcher: &mut Dispatcher) {
+    dispatcher.add_layer(&RunRound);
+}
+
+/// The error of a call whose question has got no answer.
+pub(crate) fn not_asked(why: &str) -> ToolError {
+    format!("the user could not be asked, and nothing was confirmed: {why}").into()
+}
+
+struct Resume;
+
+impl Layer for Resume {
+    fn call(&self, invocation: Invocation<'_>, onward: Onward<'_>) -> Result<Outcome, Failure> {
+        let request = onward.request;
+        let supported = Capability::answerable_by(request);
+        let round = match conversation::resume(request, onward.target) {
+            Ok(round) => Round { supported, ..round },
+            Err(failure) => return Err(invocation.supervision.refuse(failure)),
+        };
+        if !round.supported.is_empty() {
+            Binding::watch(&request.inbound.sender);
+        }
+        invocation.supervision.context.begin_round(round);
+        let mut outcome = onward.run(invocation)?;
+        if request.inbound.negotiated.is_older() && outcome.interim::<Round>().is_some() {
+            let why = format!(
+                "this call has to ask a question, which needs a client that speaks MCP {LATEST_VERSION}"
+            );
+            let cause = "clients of older revisions are asked only with `legacy_sessions()`, \
+                and replicas need the same `request_state_secrets`";
+            return Err(not_asked(&why).with_source(cause).into());
+        }
+        Ok(outcome)
+    }
+}
+
+struct RunRound;
+
+impl Layer for RunRound {
+    fn call(&self, invocation: Invocation<'_>, onward: Onward<'_>) -> Result<Outcome, Failure> {
+        let context = Arc::clone(&invocation.supervision.context);
+        let spent = Spent::take(onward.request, onward.target.entry, &context.round());
+        let spent = match spent {
+            Ok(spent) => spent,
+            Err(error) => return Err(invocation.supervision.refuse(error.into())),
+        };
+        let outcome = with_questions(onward.run(invocation)?, &context);
+        spent.into_iter().for_each(|spent| spent.settle(&outcome, &context));
+        Ok(outcome)
+    }
+}
+
+/// Runs one round. If a question is left open, its outcome is the [`Round`].
+pub(crate) fn around(invocation: Invocation<'_>) -> Outcome {
+    let context = Arc::clone(&invocation.supervision.context);
+    with_questions(call::around(invocation), &context)
+}
+
+fn with_questions(outcome: Outcome, context: &CallContext) -> Outcome {
+    match (outcome, context.check_steps()) {
+        (Outcome::Interrupted(late), _) => {
+            Outcome::Interrupted(Box::new(with_questions(*late, context)))
+        }
+        (_, Err(error)) => Outcome::Error(error),
+        (Outcome::Error(error), _) if is_suspension(&error) => {
+            Outcome::Interim(Box::new(context.round().clone()))
+        }
+        (outcome, _) => outcome,
+    }
+}

@@ -1,0 +1,94 @@
+//! The messages that start a session, belong to one, or change it.
+
+use std::sync::Arc;
+
+use super::connection::Pipe;
+use super::handshake::{InSession, cancellation, session_of};
+use super::http::HEADER;
+use super::{OpenSession, Sessions, preferences, questions};
+use crate::dispatch::methods::{discover, empty_result};
+use crate::dispatch::{CallStatus, Dispatcher, Inbound, Methods, Request};
+use crate::error::Failure;
+use crate::handler::Sender;
+use crate::json::{Json, JsonWriter};
+use crate::jsonrpc::Id;
+use crate::threads::Claim;
+
+pub(super) struct SessionMethods;
+
+impl Methods for SessionMethods {
+    fn receive(
+        &self,
+        dispatcher: &Dispatcher,
+        inbound: &mut Inbound<'_>,
+        message: Json<'_>,
+        claim: &Claim,
+    ) -> Result<Option<CallStatus>, Failure> {
+        let sender = &inbound.sender;
+        if !has_sessions(dispatcher, sender) || inbound.method == "initialize" {
+            return Ok(None);
+        }
+        let in_header = || Some(sender.head.as_ref()?.header(HEADER)?.to_owned());
+        let id = pipe_of(sender).map_or_else(in_header, Pipe::id);
+        let session = id.and_then(|id| OpenSession::open(dispatcher, &id, inbound.caller()));
+        if message.get("method").is_none() {
+            return questions::take_answer(session.as_ref(), message, claim)
+                .map(|()| Some(CallStatus::Ok));
+        }
+        if let Some(session) = session {
+            let own =
+                InSession::new(session, inbound.id.as_ref(), dispatcher.settings.legacy_log_level);
+            inbound.sender.to_mut().handshake = Some(Arc::new(own));
+        }
+        Ok(None)
+    }
+
+    fn serve(
+        &self,
+        request: &Request<'_>,
+        out: &mut JsonWriter,
+    ) -> Result<Option<CallStatus>, Failure> {
+        let Inbound { id, method, sender, negotiated, .. } = request.inbound;
+        match (&**method, id, session_of(sender)) {
+            ("initialize", Some(_), _)
+                if negotiated.is_older() && has_sessions(request.dispatcher, sender) =>
+            {
+                let id = OpenSession::issue(request)?;
+                match (pipe_of(sender), &sender.sink) {
+                    (Some(pipe), _) => pipe.start(id),
+                    (None, Some(sink)) => sink.set_header(HEADER, id),
+                    (None, None) => {}
+                }
+                Ok(Some(discover::initialize(request, true, out)))
+            }
+            (
+                "logging/setLevel" | "resources/subscribe" | "resources/unsubscribe",
+                Some(_),
+                Some(session),
+            ) => {
+                preferences::change_preference(request, session)?;
+                Ok(Some(empty_result(request.inbound, out)))
+            }
+            ("notifications/cancelled", None, Some(session)) => {
+                request
+                    .param("requestId")
+                    .and_then(Id::read)
+                    .inspect(|id| session.signal(&cancellation(id)));
+                Ok(Some(CallStatus::Ok))
+            }
+            _ => Ok(None),
+        }
+    }
+}
+
+fn has_sessions(dispatcher: &Dispatcher, sender: &Sender) -> bool {
+    if sender.head.is_some() {
+        Sessions::of(dispatcher).is_on_http
+    } else {
+        pipe_of(sender).is_some()
+    }
+}
+
+fn pipe_of(sender: &Sender) -> Option<&Pipe> {
+    sender.sink.as_ref()?.connection()?.downcast_ref()
+}

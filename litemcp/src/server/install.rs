@@ -1,0 +1,47 @@
+//! Installs the extensions.
+
+use crate::catalog::Rules;
+use crate::dispatch::Dispatcher;
+use crate::extensions::{self, telemetry, views};
+use crate::http;
+
+/// A closure, so that a server without a store links none of it.
+type InstallStore = Box<dyn FnOnce(&mut Dispatcher, &mut http::Settings) + Send + Sync>;
+
+/// What the builder has collected for them.
+#[derive(Default)]
+pub(super) struct Extensions {
+    pub(super) on_call: Vec<telemetry::Hook>,
+    pub(super) store: Option<InstallStore>,
+    #[cfg(feature = "elicitation")]
+    pub(super) elicitation: extensions::elicitation::Settings,
+    #[cfg(feature = "elicitation")]
+    pub(super) sessions: extensions::sessions::Sessions,
+    #[cfg(feature = "tasks")]
+    pub(super) durable: extensions::durable::Settings,
+}
+
+pub(super) const RULES: &[&dyn Rules] = &[
+    &views::Views,
+    #[cfg(feature = "tasks")]
+    &extensions::durable::DurableCalls,
+];
+
+impl Extensions {
+    /// Their layers lie around a call in this order, the outermost first.
+    pub(super) fn install(self, dispatcher: &mut Dispatcher, http: &mut http::Settings) {
+        telemetry::install(dispatcher, self.on_call);
+        dispatcher.add_methods(&views::Views);
+        if let Some(install) = self.store {
+            install(dispatcher, http);
+        }
+        #[cfg(feature = "elicitation")]
+        {
+            extensions::elicitation::install(dispatcher, self.elicitation);
+            self.sessions.install(dispatcher, http);
+            #[cfg(feature = "tasks")]
+            extensions::durable::install(dispatcher, self.durable);
+            extensions::elicitation::install_innermost(dispatcher);
+        }
+    }
+}

@@ -1,0 +1,35 @@
+use std::sync::Arc;
+
+use super::{ServerBuilder, ServerCore};
+
+/// Sessions, for clients of older revisions.
+impl ServerBuilder {
+    /// Gives clients of revisions before 2026-07-28 a session, over which they are asked
+    /// [questions](crate::elicitation), can cancel, and hear of changes.
+    ///
+    /// A session is all in its id, so no replica keeps one. Replicas need the same [store](Self::store).
+    pub fn legacy_sessions(mut self) -> Self {
+        self.extensions.sessions.is_on_http = true;
+        self
+    }
+
+    /// How many calls may be waiting for an older client's answer. Each holds a connection and its
+    /// thread. One more gets `rate_limited`. The default is 256.
+    #[track_caller]
+    pub fn max_waiting_calls(mut self, calls: usize) -> Self {
+        self.extensions.sessions.max_waiting_calls = self.positive("max_waiting_calls", calls);
+        self
+    }
+}
+
+impl ServerCore {
+    /// For a transport on which all messages are one client's. `send` takes all that is no reply:
+    /// progress, logs, changes, and the questions to an older client.
+    pub fn session(
+        &self,
+        caller: Option<crate::access::Caller>,
+        send: impl Fn(&[u8]) + Send + Sync + 'static,
+    ) -> super::Session {
+        super::Session::new(Arc::clone(&self.0), caller, Arc::new(send))
+    }
+}

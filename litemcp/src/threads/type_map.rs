@@ -1,0 +1,46 @@
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
+
+type Value = Arc<dyn Any + Send + Sync>;
+
+/// One value for each type, which is where extensions keep their data.
+///
+/// It is a list that only grows, so any thread can add to it and borrow from it without a lock. An empty
+/// map allocates nothing, and a clone shares the values.
+#[derive(Clone, Default)]
+pub(crate) struct TypeMap(OnceLock<Box<(Value, TypeMap)>>);
+
+impl TypeMap {
+    pub(crate) fn get<T: Any>(&self) -> Option<&T> {
+        let (value, rest) = &**self.0.get()?;
+        value.downcast_ref().or_else(|| rest.get())
+    }
+
+    pub(crate) fn get_or_insert_with<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> &T {
+        self.get().unwrap_or_else(|| self.insert(make()))
+    }
+
+    /// The first value of a type stays.
+    pub(crate) fn insert<T: Any + Send + Sync>(&self, value: T) -> &T {
+        let (new, mut map): (Value, _) = (Arc::new(value), self);
+        loop {
+            let (value, rest) = &**map.0.get_or_init(|| Box::new((new.clone(), Self::default())));
+            match value.downcast_ref() {
+                Some(found) => return found,
+                None => map = rest,
+            }
+        }
+    }
+
+    /// Changes the value of type `T`, or its default. Clones of the map keep theirs.
+    pub(crate) fn edit<T: Any + Clone + Default + Send + Sync>(
+        &mut self,
+        edit: impl FnOnce(&mut T),
+    ) {
+        let mut value = self.get().cloned().unwrap_or_default();
+        edit(&mut value);
+        // The new value comes first, and so hides the old one.
+        let rest = std::mem::take(self);
+        self.0 = Box::new((Arc::new(value) as Value, rest)).into();
+    }
+}
