@@ -34,6 +34,9 @@ pages! {
 }
 
 #[cfg(test)]
+mod layers;
+
+#[cfg(test)]
 mod tests {
     use std::fs;
     use std::path::{Path, PathBuf};
@@ -67,28 +70,6 @@ mod tests {
     }
 
     #[test]
-    fn the_table_of_layers_has_each_folder_and_each_uses_only_those_below_it() {
-        let page = fs::read_to_string("architecture.md").unwrap();
-        let table = page.split("## Layers").nth(1).unwrap().split("\n## ").next().unwrap();
-        let layers: Vec<_> =
-            table.lines().filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect();
-        let source = Path::new("../litemcp/src");
-        assert_eq!(entries(source).filter(|path| path.is_dir()).count(), layers.len());
-        for (depth, layer) in layers.iter().enumerate() {
-            let code = code_in(&source.join(layer));
-            let is_excepted = |above| {
-                matches!(
-                    (*layer, above),
-                    ("handler", "elicitation" | "catalog") | ("durable", "elicitation")
-                )
-            };
-            for above in layers[..depth].iter().filter(|above| !is_excepted(**above)) {
-                assert!(!code.contains(&format!("crate::{above}::")), "{layer} uses {above}");
-            }
-        }
-    }
-
-    #[test]
     fn each_recipe_for_an_issuer_is_the_one_that_is_tested() {
         let compact = |file| fs::read_to_string(file).unwrap().replace([' ', '\n'], "");
         let (page, tests) =
@@ -100,15 +81,6 @@ mod tests {
 
     fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
         fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())
-    }
-
-    /// Without comments, which may link to anything.
-    fn code_in(path: &Path) -> String {
-        if path.is_dir() {
-            return entries(path).map(|inner| code_in(&inner)).collect();
-        }
-        let text = fs::read_to_string(path).unwrap();
-        text.lines().filter(|line| !line.trim_start().starts_with("//")).collect()
     }
 
     fn has_heading(page: &Path, anchor: &str) -> bool {

@@ -109,6 +109,10 @@ impl Caller {
         !text.is_empty() && text.chars().all(|c| c.is_ascii_graphic() && c != '"' && c != '\\')
     }
 
+    pub(crate) fn has_data(&self) -> bool {
+        !self.0.data.is_empty()
+    }
+
     /// The last attached value of type `T`.
     pub fn data<T: Any>(&self) -> Option<&T> {
         self.0.data.iter().rev().find_map(|data| data.downcast_ref())

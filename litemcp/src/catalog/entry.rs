@@ -12,8 +12,7 @@ use crate::handler::{Definition, Kind};
 use crate::json::pointer_to;
 use crate::protocol::{CacheScope, Hints, tool_name};
 use crate::schema::{OutputSchema, Style};
-use crate::uri::UriTemplate;
-use crate::uri::{Key, Uri};
+use crate::uri::{Key, Uri, UriTemplate};
 
 pub(crate) struct Entry {
     pub(crate) definition: Definition,

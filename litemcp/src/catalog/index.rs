@@ -4,8 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::entry::Entry;
 use crate::json::JsonWriter;
-use crate::uri::Prefilter;
-use crate::uri::Uri;
+use crate::uri::{Prefilter, Uri};
 
 #[derive(Default)]
 pub(crate) struct Index {

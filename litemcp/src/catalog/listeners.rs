@@ -125,7 +125,7 @@ pub(crate) struct Listeners(Arc<Mutex<All>>);
 struct All {
     open: HashMap<u64, Arc<Listener>>,
     last_number: u64,
-    places: Shares,
+    permits: Shares,
     uri_bytes: Shares,
     ended: bool,
 }
@@ -139,7 +139,7 @@ impl Listeners {
     ) -> Result<Subscription, ToolError> {
         let (mut all, bytes) = (lock(&self.0), interest.charged_bytes());
         let holder = caller.as_ref().map(Caller::quota_key);
-        all.places.take(holder.as_deref(), 1, limit).map_err(|shortage| {
+        all.permits.take(holder.as_deref(), 1, limit).map_err(|shortage| {
             ToolError::rate_limited(match shortage {
                 Shortage::Limit => {
                     format!("{limit} clients are listening already (`max_subscriptions`)")
@@ -150,7 +150,7 @@ impl Listeners {
             })
         })?;
         if all.uri_bytes.take(holder.as_deref(), bytes, MAX_URI_BYTES).is_err() {
-            all.places.give_back(holder.as_deref(), 1);
+            all.permits.give_back(holder.as_deref(), 1);
             return Err(ToolError::rate_limited(format!(
                 "the URIs of all listeners may take {MAX_URI_BYTES} bytes, and one caller's a share of that; listen to fewer"
             )));
@@ -269,7 +269,7 @@ impl Drop for Subscription {
         let room = 4 * all.open.len();
         all.open.shrink_to(room);
         let holder = self.listener.caller.as_ref().map(Caller::quota_key);
-        all.places.give_back(holder.as_deref(), 1);
+        all.permits.give_back(holder.as_deref(), 1);
         all.uri_bytes.give_back(holder.as_deref(), self.interest().charged_bytes());
     }
 }

@@ -7,8 +7,7 @@ use std::sync::Arc;
 use super::entry::Entry;
 use super::index::Index;
 use crate::handler::Kind;
-use crate::uri::Uri;
-use crate::uri::{Reading, Variables};
+use crate::uri::{Reading, Uri, Variables};
 
 /// Tells the entries that a search may find.
 pub(crate) type Exists<'e> = &'e dyn Fn(&Entry) -> bool;

@@ -71,7 +71,8 @@ fn id_of_unreadable(body: &[u8]) -> Option<Id> {
         }
     }
 
-    let mut reader = serde_json::Deserializer::from_slice(body);
+    let text = String::from_utf8_lossy(body);
+    let mut reader = serde_json::Deserializer::from_str(&text);
     reader
         .deserialize_map(IdOfRequest)
         .ok()?

@@ -6,8 +6,7 @@ use super::inbound::Inbound;
 use crate::catalog::Entry;
 use crate::json::{Document, Json, Shape};
 use crate::jsonrpc::{HEADER_MISMATCH, RpcError};
-use crate::text::base64;
-use crate::text::quoted;
+use crate::text::{base64, quoted};
 
 pub(crate) fn check_standard(inbound: &Inbound<'_>) -> Result<(), RpcError> {
     let required = inbound.negotiated.strict && inbound.id.is_some();

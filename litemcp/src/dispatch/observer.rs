@@ -66,7 +66,9 @@ impl Observers {
         let mut later = Vec::new();
         self.0.iter().for_each(|observer| later.extend(observer.ended(ended)));
         reply();
-        later.into_iter().for_each(|work| work());
+        for work in later {
+            work();
+        }
     }
 
     pub(crate) fn fault(&self, fault: &Fault<'_>) {

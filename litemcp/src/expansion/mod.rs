@@ -21,8 +21,9 @@ pub use block_on::block_on;
 pub use crate::handler::{OfPrompt, OfResource, OfTool};
 
 use crate::error::ToolError;
-use crate::handler::CallContext;
-use crate::handler::{Arguments, Definition, Kind, Need, Output, Prompt, Resource, Tool};
+use crate::handler::{
+    Arguments, CallContext, Definition, Kind, Need, Output, Prompt, Resource, Tool,
+};
 use crate::schema::Schema;
 
 /// The fallbacks that tell types apart. They are imported by a glob, and so without their names.

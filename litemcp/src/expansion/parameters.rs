@@ -11,8 +11,7 @@ use serde::de::DeserializeOwned;
 use super::Probe;
 use crate::access::Caller;
 use crate::error::ToolError;
-use crate::handler::Arguments;
-use crate::handler::CallContext;
+use crate::handler::{Arguments, CallContext};
 use crate::schema::{Generate, Schema};
 
 #[diagnostic::on_unimplemented(

@@ -2,7 +2,8 @@
 
 use std::any::{Any, TypeId, type_name};
 use std::fmt;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
@@ -51,6 +52,7 @@ pub struct CallContext {
     pub(crate) saw_cancellation: AtomicBool,
     /// Whether the handler's own code has run, and so may have acted.
     pub(crate) has_run: AtomicBool,
+    pub(crate) has_succeeded: AtomicBool,
     /// Whether it can go on only in a later request, whatever its handler returns.
     pub(crate) is_suspended: AtomicBool,
     pub(crate) per_call: Usage,
@@ -147,6 +149,11 @@ impl CallContext {
                 Some(owner) if owner.takes_late_result() => false,
                 _ => self.is_overdue(),
             }
+    }
+
+    /// Whether the handler has done its work, with no transaction that a later failure would roll back.
+    pub(crate) fn has_acted(&self) -> bool {
+        self.has_succeeded.load(Relaxed) && !self.per_call.has_transaction.load(Relaxed)
     }
 
     pub(crate) fn is_shutting_down(&self) -> bool {

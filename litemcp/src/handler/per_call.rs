@@ -64,6 +64,7 @@ struct Scope {
     /// In the order in which they were finished.
     made: Vec<(TypeId, Made)>,
     being_made: Vec<TypeId>,
+    used_by_middleware: Vec<TypeId>,
 }
 
 thread_local! {
@@ -78,7 +79,7 @@ impl CallContext {
     pub fn state_per_call<T: ?Sized + 'static>(&self) -> Result<Rc<T>, ToolError> {
         let id = TypeId::of::<T>();
         let mistake = mistake::<T>;
-        self.note_use()?;
+        self.note_use(id)?;
         if let Some(made) = self.made() {
             return made;
         }
@@ -103,14 +104,18 @@ impl CallContext {
 
     /// The same value if this call has needed it.
     pub fn state_if_made<T: ?Sized + 'static>(&self) -> Option<Rc<T>> {
-        self.made()?.ok().filter(|_| self.note_use().is_ok())
+        self.note_use(TypeId::of::<T>()).ok()?;
+        self.made()?.ok()
     }
 
-    fn note_use(&self) -> Result<(), ToolError> {
+    fn note_use(&self, id: TypeId) -> Result<(), ToolError> {
         if !self.per_call.is_in_middleware.load(Relaxed) {
             return Ok(());
         }
         self.per_call.is_used_by_middleware.store(true, Relaxed);
+        SCOPE.with_borrow_mut(|Scope { used_by_middleware: used, .. }| {
+            used.extend(Some(id).filter(|id| !used.contains(id)));
+        });
         self.per_call.refusal_to_middleware.get().cloned().map_or(Ok(()), Err)
     }
 
@@ -138,8 +143,19 @@ impl CallContext {
         if self.per_call.has_transaction.swap(false, Relaxed) {
             let is_transaction =
                 |(id, _): &(TypeId, Made)| self.maker(*id).is_some_and(Maker::is_transaction);
-            let dropped = SCOPE.with_borrow_mut(|Scope { made, .. }| {
-                made.split_off(made.iter().position(is_transaction).unwrap_or(made.len()))
+            let dropped = SCOPE.with_borrow_mut(|Scope { made, used_by_middleware, .. }| {
+                let dropped =
+                    made.split_off(made.iter().position(is_transaction).unwrap_or(made.len()));
+                // A second transaction would lack what middleware has written to the first.
+                for (id, _) in dropped
+                    .iter()
+                    .filter(|one| is_transaction(one) && used_by_middleware.contains(&one.0))
+                {
+                    let why =
+                        "the transaction was rolled back with what middleware had written to it";
+                    made.push((*id, Err(ToolError::opaque(why))));
+                }
+                dropped
             });
             dropped.into_iter().rev().for_each(|value| drop(catch(move || drop(value))));
             self.per_call.rollbacks.fetch_add(1, Relaxed);

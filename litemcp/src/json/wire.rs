@@ -59,7 +59,8 @@ macro_rules! as_names {
     };
 }
 
-pub(crate) use {as_names, as_object};
+pub(crate) use as_names;
+pub(crate) use as_object;
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

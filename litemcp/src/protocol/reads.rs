@@ -1,13 +1,15 @@
 //! Notes which parts of a request's head the user's code reads.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::threads::lock;
 
 /// Stands for the path and the query, as a name that no header can have.
 pub(super) const TARGET: &str = ":target";
-pub(crate) const CREDENTIALS: [&str; 2] = ["authorization", "cookie"];
+/// Stands for whatever a `tower` layer has put into the request, from any of its headers.
+pub(crate) const EXTENSIONS: &str = ":extensions";
 /// A handler may take the names from its arguments.
 const MAX_NAMES: usize = 256;
 
@@ -20,6 +22,7 @@ struct Noted {
     is_noting: AtomicBool,
     /// In lower case.
     names: Mutex<Vec<String>>,
+    of_authentication: OnceLock<Vec<String>>,
 }
 
 impl Reads {
@@ -36,6 +39,21 @@ impl Reads {
     /// Until this is called, nothing is noted.
     pub(crate) fn start(&self) {
         self.0.get_or_init(Arc::default).is_noting.store(true, Relaxed);
+    }
+
+    /// Sets apart what `authenticate` reads.
+    pub(crate) fn during_authentication<T>(&self, authenticate: impl FnOnce() -> T) -> T {
+        self.start();
+        let result = authenticate();
+        self.set_noting(false);
+        self.0
+            .get()
+            .map(|noted| noted.of_authentication.set(std::mem::take(&mut lock(&noted.names))));
+        result
+    }
+
+    pub(crate) fn of_authentication(&self) -> &[String] {
+        self.0.get().and_then(|noted| noted.of_authentication.get()).map_or(&[], |names| names)
     }
 
     pub(crate) fn set_noting(&self, is_noting: bool) {

@@ -86,6 +86,10 @@ impl RequestHead {
         all.inspect(|(name, _)| self.reads.note(name))
     }
 
+    pub(crate) fn header_names(&self) -> impl Iterator<Item = &str> {
+        self.headers.iter().map(|(name, _)| self.part(name))
+    }
+
     /// The token of an `Authorization: Bearer` header.
     pub fn bearer_token(&self) -> Option<&str> {
         let (scheme, token) = self.header("authorization")?.split_once(' ')?;
@@ -100,10 +104,7 @@ impl RequestHead {
     /// What the layers before a [`Service`](crate::http::Service) have put into the request.
     #[cfg(feature = "tower")]
     pub fn extension<T: Send + Sync + 'static>(&self) -> Option<&T> {
-        // A layer that has put a user there knows them by one of these.
-        for name in reads::CREDENTIALS {
-            self.reads.note(name);
-        }
+        self.reads.note(reads::EXTENSIONS);
         self.extensions.as_ref()?.get()
     }
 

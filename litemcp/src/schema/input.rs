@@ -123,13 +123,13 @@ impl InputSchema {
     }
 
     /// `Some` is what the handler gets in the place of `sent`: mended, or with defaults.
-    pub(crate) fn admit(
+    pub(crate) fn check_and_mend(
         &self,
         sent: Json<'_>,
         admission: Admission<'_>,
     ) -> Result<Option<Document<'static>>, Vec<Issue>> {
         let changed = match &self.validator {
-            Some(validator) => validator.admit(sent, admission)?,
+            Some(validator) => validator.check_and_mend(sent, admission)?,
             None => check_keys(sent).map(|()| None)?,
         };
         // Before 2019-09, a `type` beside a `$ref` counts for nothing.

@@ -37,7 +37,6 @@ pub(crate) use derived::Generate;
 pub(crate) use input::{Argument, InputSchema, Risks};
 pub(crate) use output::{OutputSchema, WRAPPER_KEY, success_schema};
 pub(crate) use pattern::is_ecma;
-pub(crate) use source::Amend;
-pub(crate) use source::{Direction, Style};
+pub(crate) use source::{Amend, Direction, Style};
 pub(crate) use types::Types;
 pub(crate) use validator::{Admission, Repair};

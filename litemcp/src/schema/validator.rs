@@ -253,7 +253,7 @@ pub(crate) trait Enforce: Send + Sync {
     fn check(&self, json: Json<'_>) -> Result<(), Vec<Issue>>;
 
     /// Checks an input. `Some` is what the handler gets in its place: mended, or with defaults.
-    fn admit(
+    fn check_and_mend(
         &self,
         sent: Json<'_>,
         admission: Admission<'_>,
@@ -289,7 +289,7 @@ impl Enforce for Validator {
         self.serde_model.as_ref().map(|model| model.risks(self, root)).unwrap_or_default()
     }
 
-    fn admit(
+    fn check_and_mend(
         &self,
         sent: Json<'_>,
         admission: Admission<'_>,

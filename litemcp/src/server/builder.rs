@@ -243,9 +243,9 @@ impl ServerBuilder {
             states.insert(Makers(self.makers));
         }
         #[cfg(feature = "tokio")]
-        crate::threads::tokio::ambient()
-            .into_iter()
-            .for_each(|own| states.insert(crate::threads::tokio::BuiltIn(own)));
+        if let Some(runtime) = crate::threads::tokio::ambient() {
+            states.insert(crate::threads::tokio::BuiltIn(runtime));
+        }
         let shared = Arc::new(Shared { states, ..Shared::default() });
         self.problems.extend(catalog.fill(self.definitions, &shared));
         if !self.problems.is_empty() {

@@ -64,6 +64,7 @@ as_object!(Progress { done: "progress" } optional { total: "total", message: "me
 
 impl Client {
     /// A client that is nobody in particular.
+    #[inline]
     pub fn new(server: ServerCore) -> Self {
         Self {
             server,
@@ -76,11 +77,13 @@ impl Client {
     }
 
     /// A client of the same server that calls as `caller`.
+    #[inline]
     pub fn with_caller(&self, caller: Caller) -> Self {
         Self { caller: Some(caller), ..self.clone() }
     }
 
     /// A client that shows [views](View). Any other is known to show none.
+    #[inline]
     pub fn with_views(&self) -> Self {
         let mut client = self.clone();
         client.extensions[View::EXTENSION] = json!({"mimeTypes": [View::MEDIA_TYPE]});
@@ -123,6 +126,7 @@ impl Client {
     }
 
     /// Reads a resource.
+    #[inline]
     pub fn read(&self, uri: &str) -> Result<Vec<ResourceContents>, ToolError> {
         read(&self.request("resources/read", json!({"uri": uri}))?["contents"])
     }
@@ -133,26 +137,31 @@ impl Client {
     }
 
     /// The tools that this client sees, as they are published.
+    #[inline]
     pub fn tools(&self) -> Result<Vec<Value>, ToolError> {
         self.list("tools/list", "tools")
     }
 
     /// The resources that this client sees, as they are published.
+    #[inline]
     pub fn resources(&self) -> Result<Vec<Value>, ToolError> {
         self.list("resources/list", "resources")
     }
 
     /// The resource templates that this client sees, as they are published.
+    #[inline]
     pub fn resource_templates(&self) -> Result<Vec<Value>, ToolError> {
         self.list("resources/templates/list", "resourceTemplates")
     }
 
     /// The prompts that this client sees, as they are published.
+    #[inline]
     pub fn prompts(&self) -> Result<Vec<Value>, ToolError> {
         self.list("prompts/list", "prompts")
     }
 
     /// Sends any request that has an end, such as `completion/complete`, and gives its result.
+    #[inline]
     pub fn request(&self, method: &str, params: Value) -> Result<Value, ToolError> {
         let Value::Object(params) = params else { return Err("`params` must be an object".into()) };
         if method == "subscriptions/listen" {
@@ -174,17 +183,20 @@ impl Client {
     }
 
     /// The progress that was reported to this client, and to those made from it, since the last look.
+    #[inline]
     pub fn take_progress(&self) -> Vec<Progress> {
         self.take("notifications/progress").iter().filter_map(|params| read(params).ok()).collect()
     }
 
     /// The log messages that were sent likewise.
+    #[inline]
     pub fn take_logs(&self) -> Vec<(LogLevel, Value)> {
         let logs = self.take("notifications/message").into_iter();
         logs.filter_map(|mut params| Some((read(&params["level"]).ok()?, params["data"].take())))
             .collect()
     }
 
+    #[inline]
     fn take(&self, method: &str) -> Vec<Value> {
         let mut all = lock(&self.notifications);
         all.extract_if(.., |one| one["method"] == method)
@@ -205,6 +217,7 @@ impl Client {
         result
     }
 
+    #[inline]
     fn list(&self, method: &str, member: &str) -> Result<Vec<Value>, ToolError> {
         let (mut all, mut cursor) = (Vec::new(), Value::Null);
         loop {
@@ -217,6 +230,7 @@ impl Client {
         }
     }
 
+    #[inline]
     fn send(&self, method: &str, params: &Value) -> Result<Value, ToolError> {
         let message = serde_json::to_vec(
             &json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}),
@@ -233,6 +247,7 @@ impl Client {
 }
 
 /// The `result` of a reply or a task, or its error. `failure` is that error with its source.
+#[inline]
 pub(super) fn outcome_of(mut reply: Value, failure: Option<ToolError>) -> Result<Value, ToolError> {
     let sent_error = match reply.get("error") {
         Some(error) => error["data"].get("error").ok_or_else(|| protocol_error(error))?,
@@ -244,10 +259,12 @@ pub(super) fn outcome_of(mut reply: Value, failure: Option<ToolError>) -> Result
     Err(failure.map_or_else(|| read(sent_error), Ok)?)
 }
 
+#[inline]
 fn is_notice(text: &Value) -> bool {
     text.as_str().is_some_and(|text| text.starts_with(crate::protocol::REPLAY_NOTICE))
 }
 
+#[inline]
 fn protocol_error(error: &Value) -> ToolError {
     let code = if error["data"]["uri"].is_string() {
         ErrorCode::NotFound

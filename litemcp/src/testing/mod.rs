@@ -11,6 +11,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// The functions here are generic or `#[inline]`, so that they are compiled only for a crate that uses them.
 mod client;
 mod contract;
 #[cfg(feature = "elicitation")]

@@ -60,14 +60,13 @@ pub(crate) fn nearest<'a>(
 /// Whether `word` is `name` with a slip of the fingers. It allows less than [`nearest`] does, since
 /// a wrong "yes" here is an error and not a hint.
 pub(crate) fn is_slip_of(word: &str, name: &str) -> bool {
-    let (word, name) = (letters(word), letters(name));
+    let (mut word, mut name) = (letters(word), letters(name));
     let Some(distance) = edit_distance(&word, &name, 3) else { return false };
-    let count = |letters: &[_], one| letters.iter().filter(|&&own| own == one).count();
-    let is_anagram =
-        word.len() == name.len() && word.iter().all(|&one| count(&word, one) == count(&name, one));
+    word.sort_unstable();
+    name.sort_unstable();
     match name.len() {
         0..4 => distance == 0,
-        4..8 => distance <= 1 || (distance == 2 && is_anagram),
+        4..8 => distance <= 1 || (distance == 2 && word == name),
         8..16 => distance <= 2,
         _ => true,
     }

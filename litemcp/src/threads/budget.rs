@@ -1,7 +1,8 @@
 //! Bounds the memory that all messages in flight hold together.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// What each claim has outside the budget, so that large messages never shut out small ones.
 const FREE_BYTES: usize = 64 << 10;

@@ -10,7 +10,7 @@ use super::sync::{lock, wait_while};
 use super::unwind::catch;
 use super::workers;
 
-/// Each check costs system calls for each long call. A connection waits longer than two for a place.
+/// Each check costs system calls for each long call. A connection waits longer than two for a permit.
 const CHECK_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Both methods run on threads of their own, and may come just after the work was called off.
@@ -30,7 +30,7 @@ pub(crate) struct Watchdog {
 #[derive(Default)]
 struct State {
     /// One for each running handler, which has a thread too. So they are few enough to scan.
-    slots: Vec<Entry>,
+    slots: Vec<Slot>,
     free_slots: Vec<usize>,
     /// The deadline of all work that has no earlier one.
     last_deadline: Option<Instant>,
@@ -41,7 +41,7 @@ struct State {
     is_checking: bool,
 }
 
-struct Entry {
+struct Slot {
     deadline: Option<Instant>,
     /// Absent once it has been interrupted or called off.
     work: Option<Arc<dyn Watched>>,
@@ -65,7 +65,7 @@ impl Watchdog {
             return None;
         }
         state.has_news = true;
-        let slot = Entry { deadline, work: Some(work), is_old: false };
+        let slot = Slot { deadline, work: Some(work), is_old: false };
         let Some(index) = state.free_slots.pop() else {
             state.slots.push(slot);
             return Some(Ticket(state.slots.len() - 1));

@@ -1,10 +1,9 @@
 //! The one entry to a server, for its own transports and for yours.
 
 use std::any::Any;
-use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{fmt, thread};
 
 use crate::access::Caller;
 use crate::dispatch::{self, Dispatcher};

@@ -1,7 +1,7 @@
 //! Races litemcp against its peers, and writes the tables and the chart of `docs/performance.md`.
 //!
-//! `race [again|short]` needs Linux, two cores, `wrk`, `taskset`, `curl`, `npm` and `redis-server`. Both words
-//! keep what has been built. `short` runs three brief rounds, and only prints.
+//! `race [weight|again|short]` needs Linux, two cores, `wrk`, `taskset`, `curl`, `npm` and `redis-server`. `weight` only
+//! builds and weighs. The other two keep what has been built. `short` runs three brief rounds, and only prints.
 
 mod chart;
 mod load;
@@ -43,10 +43,21 @@ fn workspace() -> &'static Path {
 }
 
 fn main() {
-    let mode = env::args().nth(1).inspect(|word| assert!(["again", "short"].contains(&&**word)));
+    let mode =
+        env::args().nth(1).inspect(|word| assert!(["weight", "again", "short"].contains(&&**word)));
     let is_short = mode.as_deref() == Some("short");
     let (rounds, seconds) = if is_short { (3, 1) } else { (7, 2) };
-    let weights = weight::build_all(mode.is_none());
+    let weighs = matches!(mode.as_deref(), None | Some("weight"));
+    let weights = weight::build_all(weighs);
+    if weighs {
+        let tables = report::weight(&weights, &weight::time_bare_servers());
+        println!("{tables}");
+        write_between(report::WEIGHT_MARK, &tables);
+    }
+    if mode.as_deref() == Some("weight") {
+        return;
+    }
+    weight::build_others();
 
     let (shared, own, crowds, retries) =
         (Workload::shared(), Workload::own(), Workload::crowds(), Workload::retries());
@@ -67,20 +78,20 @@ fn main() {
         heats.reverse();
     }
 
-    let tables = report::tables(&results, &weights);
+    let tables = report::tables(&results);
     println!("{tables}");
     if is_short {
         return;
     }
-    let docs = workspace().join("../../docs");
-    fs::write(docs.join("performance.svg"), chart::draw(&results)).unwrap();
-    let page = fs::read_to_string(docs.join("performance.md")).unwrap();
-    let [before, _, after] = page.split(report::MARK).collect::<Vec<_>>()[..] else {
+    fs::write(workspace().join("../../docs/performance.svg"), chart::draw(&results)).unwrap();
+    write_between(report::MARK, &tables);
+}
+
+fn write_between(mark: &str, tables: &str) {
+    let path = workspace().join("../../docs/performance.md");
+    let page = fs::read_to_string(&path).unwrap();
+    let [before, _, after] = page.split(mark).collect::<Vec<_>>()[..] else {
         panic!("the page needs two marks")
     };
-    fs::write(
-        docs.join("performance.md"),
-        [before, &format!("\n{tables}\n"), after].join(report::MARK),
-    )
-    .unwrap();
+    fs::write(path, [before, &format!("\n{tables}\n"), after].join(mark)).unwrap();
 }

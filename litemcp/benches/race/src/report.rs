@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use crate::results::{Figure, Results};
-use crate::weight::{BARE, Weight};
+use crate::weight::{BARE, OwnProfiles, Weight};
 use crate::{DURABLE, OURS, PEERS, TYPESCRIPT, everyone};
 
 /// The tables stand between two of these in the page.
 pub const MARK: &str = "<!-- written by the race -->";
+pub const WEIGHT_MARK: &str = "<!-- weighed by the race -->";
 pub const CALLS: [&str; 3] = ["add", "quote-20", "quote-2000"];
 pub const CPU: Figure = |figures| figures.cpu;
 const THROUGHPUT: Figure = |figures| figures.calls_per_second;
@@ -24,7 +25,7 @@ pub fn rounded(value: f64) -> String {
     format!("{value:.decimals$}")
 }
 
-pub fn tables(results: &Results, weights: &BTreeMap<&str, Weight>) -> String {
+pub fn tables(results: &Results) -> String {
     let (usual, crowds) = ([&CALLS[..], &["list-100"]].concat(), ["add, 512", "quote-20, 512"]);
     let tables = [
         by_workload(results, "Server CPU, µs per call", &usual, CPU, Best::Least),
@@ -49,7 +50,6 @@ pub fn tables(results: &Results, weights: &BTreeMap<&str, Weight>) -> String {
             |figures| figures.peak_kib / 1024.0,
             Best::Least,
         ),
-        weight(weights),
         scaling(results),
         retries(results),
     ];
@@ -96,8 +96,8 @@ fn by_workload(
     table(&[&[title], workloads].concat(), rows.chain([closest]))
 }
 
-fn weight(weights: &BTreeMap<&str, Weight>) -> String {
-    let rows = [OURS].into_iter().chain(PEERS).chain(BARE).map(|(label, program)| {
+pub fn weight(weights: &BTreeMap<&str, Weight>, builds: &[OwnProfiles; 2]) -> String {
+    let typed = [OURS].into_iter().chain(PEERS).map(|(label, program)| {
         let Weight { crates, megabytes, build_seconds } = weights[program];
         vec![
             label.to_owned(),
@@ -106,7 +106,36 @@ fn weight(weights: &BTreeMap<&str, Weight>) -> String {
             format!("{build_seconds:.0}"),
         ]
     });
-    table(&["Weight", "crates", "binary, MB", "clean build, s"], rows)
+    let [ours, peer] = [0, 1].map(|server| {
+        let (weight, build) = (&weights[BARE[server].1], &builds[server]);
+        [weight.crates as f64, weight.megabytes, build.debug_seconds, build.release_seconds]
+    });
+    let row = |label: &str, [crates, megabytes, debug, release]: [f64; 4]| {
+        vec![
+            label.to_owned(),
+            crates.to_string(),
+            format!("{megabytes:.3}"),
+            rounded(debug),
+            rounded(release),
+        ]
+    };
+    let leads = ours.iter().zip(peer).map(|(ours, peer)| format!("**{:.2}**", peer / ours));
+    let bare = [
+        row(BARE[0].0, ours),
+        row(BARE[1].0, peer),
+        ["lead".to_owned()].into_iter().chain(leads).collect(),
+    ];
+    format!(
+        "\n{}\n{}",
+        table(
+            &["The servers of the race", "crates", "binary, MB", "clean build with LTO, s"],
+            typed
+        ),
+        table(
+            &["No feature, one tool", "crates", "binary, MB", "debug build, s", "release build, s"],
+            bare
+        ),
+    )
 }
 
 fn retries(results: &Results) -> String {

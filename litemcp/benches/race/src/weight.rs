@@ -8,16 +8,20 @@ use std::time::Instant;
 
 use crate::{DURABLE, FLOOR, OURS, PEERS, TYPESCRIPT, workspace};
 
-pub const BARE: [crate::Racer; 2] = [
-    ("**litemcp** (this one), no feature, one tool", "ours-bare"),
-    ("`litemcp` 0.10, no feature, one tool", "namesake-bare"),
-];
+pub const BARE: [crate::Racer; 2] =
+    [("**litemcp** (this one)", "ours-bare"), ("`litemcp` 0.10", "namesake-bare")];
 
 pub struct Weight {
     /// Those of the program and of its macros, without the server itself.
     pub crates: usize,
     pub megabytes: f64,
     pub build_seconds: f64,
+}
+
+/// Builds under Cargo's own profiles, as a user gets them. The times are medians.
+pub struct OwnProfiles {
+    pub debug_seconds: f64,
+    pub release_seconds: f64,
 }
 
 fn target(program: &str) -> PathBuf {
@@ -38,6 +42,8 @@ pub fn command_of(program: &str) -> Vec<PathBuf> {
 
 fn cargo(arguments: &[&str], program: &str) -> String {
     let mut command = Command::new(env!("CARGO"));
+    // Cargo builds a dependency from a registry or from git like this, but not one on a path, as ours is here.
+    command.env("CARGO_INCREMENTAL", "0");
     command.args(arguments).current_dir(workspace()).env("CARGO_TARGET_DIR", target(program));
     let output = command.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -47,14 +53,47 @@ fn cargo(arguments: &[&str], program: &str) -> String {
 /// The times are those of the last build `from_nothing`.
 pub fn build_all(from_nothing: bool) -> BTreeMap<&'static str, Weight> {
     cargo(&["fetch"], FLOOR.1);
+    let weighed = [OURS].into_iter().chain(PEERS).chain(BARE);
+    weighed.map(|(_, program)| (program, build(program, from_nothing))).collect()
+}
+
+/// Those that race, but are not weighed.
+pub fn build_others() {
     let mut npm = Command::new("npm");
     npm.args(["install", "--silent", "--no-package-lock", "--no-audit"]);
     assert!(
         npm.current_dir(workspace().join("servers").join(TYPESCRIPT.1)).status().unwrap().success()
     );
+    build(FLOOR.1, false);
     build(DURABLE, false);
-    let weighed = [FLOOR, OURS].into_iter().chain(PEERS).chain(BARE);
-    weighed.map(|(_, program)| (program, build(program, from_nothing))).collect()
+}
+
+/// The two take turns, so that a slow minute of the machine costs both.
+pub fn time_bare_servers() -> [OwnProfiles; 2] {
+    let time = |program: &str, profile: &str| {
+        let folder = format!("{program}-timed");
+        let _ = fs::remove_dir_all(target(&folder));
+        let defaults = ["lto=false", "codegen-units=16", "strip=false"]
+            .map(|own| format!("--config=profile.release.{own}"));
+        let mut arguments =
+            vec!["build", "--profile", profile, "--package", program, "--bin", program];
+        arguments.extend(defaults.iter().map(String::as_str));
+        let started = Instant::now();
+        cargo(&arguments, &folder);
+        started.elapsed().as_secs_f64()
+    };
+    let rounds = [(); 3].map(|()| {
+        BARE.map(|(_, program)| ["dev", "release"].map(|profile| time(program, profile)))
+    });
+    let median = |server: usize, profile: usize| {
+        let mut times = rounds.map(|round| round[server][profile]);
+        times.sort_by(f64::total_cmp);
+        times[1]
+    };
+    [0, 1].map(|server| OwnProfiles {
+        debug_seconds: median(server, 0),
+        release_seconds: median(server, 1),
+    })
 }
 
 fn build(program: &str, from_nothing: bool) -> Weight {

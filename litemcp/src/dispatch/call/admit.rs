@@ -102,6 +102,6 @@ pub(crate) fn apply_schema(
                 .is_ok()
         },
     };
-    let changed = entry.input.schema.admit(sent, admission);
+    let changed = entry.input.schema.check_and_mend(sent, admission);
     shortage.take().map_or_else(|| Ok(changed.map_err(ToolError::invalid_arguments)?), Err)
 }

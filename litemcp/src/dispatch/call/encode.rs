@@ -8,9 +8,9 @@ use crate::dispatch::request::Request;
 use crate::dispatch::status::CallStatus;
 use crate::error::Failure;
 use crate::handler::{Output, Payload};
-use crate::json::{JsonWriter, Serialized};
-use crate::protocol::{Cache, CacheScope, Content};
-use crate::schema::WRAPPER_KEY;
+use crate::json::{JsonWriter, Serialized, to_text};
+use crate::protocol::{Cache, CacheScope, Content, meta};
+use crate::schema::{OutputSchema, WRAPPER_KEY};
 
 /// An error is passed on, to be written like that of any other method.
 pub(crate) fn encode(
@@ -52,11 +52,16 @@ fn write_output(
     let (revision, options) =
         (request.inbound.negotiated.revision, &target.entry.definition.options);
     match output.0 {
-        Payload::Tool { structured, mut content, .. } => {
+        Payload::Tool { mut structured, mut content, .. } => {
             for block in &mut content {
                 block.adapt_to(revision);
             }
-            content.extend(request.inbound.notice.get().map(Content::text));
+            if let Some(notice) = request.inbound.notice.get() {
+                content.push(Content::text(notice));
+                let value = structured.as_ref().filter(|_| hides_text_blocks(request));
+                structured =
+                    value.and_then(|value| with_notice(value, notice, target.entry)).or(structured);
+            }
             write_tool_output(structured.as_ref(), &content, target.entry, result);
         }
         Payload::Resource(mut parts, fallback_type) => {
@@ -82,6 +87,25 @@ fn write_output(
                 .member("messages", &messages);
         }
     }
+}
+
+/// These hosts show their model only the structured value of a result that has one.
+fn hides_text_blocks(request: &Request<'_>) -> bool {
+    let in_meta = request.meta(meta::CLIENT_INFO).and_then(|client| client.get("name")?.as_str());
+    let name =
+        in_meta.or_else(|| request.inbound.sender.head.as_ref()?.values("user-agent").next());
+    name.is_some_and(|name| name.starts_with("claude-code") || name.starts_with("codex"))
+}
+
+/// The value with the member `_notice`, if it is an object whose schema has room for that.
+#[cold]
+fn with_notice(value: &Serialized, notice: &str, entry: &Entry) -> Option<Serialized> {
+    let members = value.text().strip_prefix('{')?;
+    let comma = if members == "}" { "" } else { "," };
+    let both = Serialized::from_text(format!(r#"{{"_notice":{}{comma}{members}"#, to_text(notice)));
+    let fits =
+        |schema: &OutputSchema| both.document().is_ok_and(|own| schema.check(own.root()).is_ok());
+    entry.output.as_ref().is_none_or(fits).then_some(both)
 }
 
 /// A value is sent twice: as `structuredContent`, and as text for clients that read only that.

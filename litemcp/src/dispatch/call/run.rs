@@ -30,6 +30,7 @@ pub(crate) fn run(call: &Call<'_>) -> Result<Output, ToolError> {
         call.with_safe_policy(error)
     });
     set_in_handler(false);
+    context.has_succeeded.fetch_or(result.is_ok(), Relaxed);
     result
 }
 

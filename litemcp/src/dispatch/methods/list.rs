@@ -47,8 +47,9 @@ pub(crate) fn resources(
     out: &mut JsonWriter,
 ) -> Result<CallStatus, Failure> {
     let (after, catalog) = (read_cursor(request)?, &request.catalog);
-    let fixed = visible(catalog.resources.after(&after), request)
-        .take(request.dispatcher.settings.page_size.saturating_add(1));
+    // One more than a page shows that there is a next one.
+    let most = request.dispatcher.settings.page_size.saturating_add(1);
+    let fixed = visible(catalog.resources.after(&after), request).take(most);
     let mut items: Vec<_> =
         fixed.map(|entry| (Cow::from(entry.definition.key()), Cow::from(&entry.listing))).collect();
 
@@ -63,14 +64,14 @@ pub(crate) fn resources(
     {
         let media_type = entry.definition.options.mime_type.as_deref();
         let listed = run_callback(request, entry, |ctx| lister(ctx, media_type))?;
-        let later = listed.into_iter().filter(|(uri, _)| *uri > after);
-        items.extend(later.map(|(uri, json)| (uri.into(), json.into())));
+        for (uri, json) in listed.into_iter().filter(|(uri, _)| *uri > after) {
+            // A fixed resource comes before one that a template lists under the same URI.
+            if let Err(place) = items.binary_search_by(|(own, _)| (**own).cmp(&uri)) {
+                items.insert(place, (uri.into(), json.into()));
+                items.truncate(most);
+            }
+        }
     }
-    // A fixed resource comes before one that a template lists under the same URI.
-    items.sort_unstable_by(|(one, json), (other, _)| {
-        one.cmp(other).then(matches!(json, Cow::Owned(_)).cmp(&matches!(other, Cow::Owned(_))))
-    });
-    items.dedup_by(|(one, _), (other, _)| one == other);
     Ok(request.succeed(out, |result| {
         write_page(request, "resources", items.iter().map(|(uri, json)| (&**uri, &**json)), result);
         write_cache(request, catalog.has_scoped_resources() || !listers.is_empty(), result);

@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::extensions::durable::KEY_ARGUMENT;
-use crate::extensions::durable::RESUME_ARGUMENT;
+use super::{KEY_ARGUMENT, RESUME_ARGUMENT};
 use crate::schema::traverse;
 
 const DESCRIPTION: &str = "A new random string, such as a UUID, for each act. To retry an act whose \

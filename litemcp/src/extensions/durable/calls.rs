@@ -2,7 +2,8 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::lease::{CANCELLED, Lease};
@@ -162,9 +163,7 @@ impl Calls {
             return Ok(false);
         }
         (found.bytes, found.has_lapsed) = (bytes, false);
-        let is_cancelled = matches!(found.record.state, State::Ended(Ending::Cancelled));
-        self.storage
-            .signal(record_key.as_str(), if is_cancelled { CANCELLED } else { &found.record.run });
+        self.storage.signal(record_key.as_str(), &found.record.run);
         Ok(true)
     }
 
@@ -175,9 +174,14 @@ impl Calls {
         found: &mut Found,
         ending: Ending,
     ) -> Result<bool, ToolError> {
-        found.record.run = self.next_run();
+        let run = std::mem::replace(&mut found.record.run, self.next_run());
+        let is_cancelled = matches!(ending, Ending::Cancelled);
         found.record.end(ending);
-        self.save(record_key, found)
+        let is_saved = self.save(record_key, found)?;
+        if is_saved && is_cancelled {
+            self.storage.signal(record_key.as_str(), &[CANCELLED, &run].concat());
+        }
+        Ok(is_saved)
     }
 
     /// A permit among the tasks of this process.
@@ -201,7 +205,8 @@ impl Calls {
     ) -> Result<Option<Arc<Lease>>, ToolError> {
         let is_first_run = record.created == 0;
         (record.run, record.state) = (self.next_run(), State::Running(None));
-        (record.lease_ms, record.is_spent) = (milliseconds(self.settings.lease), false);
+        record.lease_ms = milliseconds(self.settings.lease);
+        (record.is_spent, record.is_refusal) = (false, false);
         record.headers.extend(sender);
         let (bytes, lifetime) = record.stamped()?;
         let old = previous.map(|found| &*found.bytes);

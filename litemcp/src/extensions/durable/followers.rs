@@ -3,19 +3,16 @@
 //! A stream's writer must never wait for the store. So one thread, which exists only while there are
 //! followers, reads the records that have changed, and leaves each follower one notification at a time.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, Weak};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use super::Task;
-use crate::dispatch::Dispatcher;
-use crate::dispatch::Request;
-use crate::dispatch::Topic;
+use super::{Calls, RecordKey, Task};
 use crate::dispatch::methods::listen::of_subscription;
+use crate::dispatch::{Dispatcher, Request, Topic};
 use crate::error::Failure;
-use crate::extensions::durable::Calls;
-use crate::extensions::durable::RecordKey;
 use crate::extensions::store::Watch;
 use crate::handler::{FeedItem, Sender};
 use crate::json::{Json, JsonWriter, Shape};

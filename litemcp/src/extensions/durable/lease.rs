@@ -1,6 +1,7 @@
 //! One run's right to write its call's record.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
@@ -15,8 +16,8 @@ use crate::handler::Sender;
 use crate::text::shorten;
 use crate::threads::lock;
 
-/// The signal of a cancelled call. Any other names the run that the record names.
-pub(crate) const CANCELLED: &str = "cancelled";
+/// With a run's name after it, the signal that cancels that run. Any other names the run that the record names.
+pub(crate) const CANCELLED: &str = "cancelled ";
 /// Progress is written no more often, and still less often for a large record.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 const PROGRESS_INTERVAL_PER_BYTE: Duration = Duration::from_micros(2);
@@ -108,7 +109,7 @@ impl Lease {
     }
 
     fn hear(&self, text: Option<&str>) {
-        if text == Some(CANCELLED) {
+        if text.and_then(|text| text.strip_prefix(CANCELLED)) == Some(&self.run) {
             self.is_lost.store(true, Relaxed);
             // Its handler may hang, and must not keep other tasks out.
             self.release_permit();
@@ -223,8 +224,9 @@ impl Lease {
     pub(crate) fn disown(&self, error: ToolError) {
         self.has_run.store(false, Relaxed);
         let mut held = lock(&self.held);
-        held.record.end(Ending::Error(error));
-        (held.record.is_spent, held.record.is_refusal, held.phase) = (true, true, Phase::Closing);
+        held.record.end_keeping_the_rest(Ending::Error(error));
+        held.record.is_refusal = held.record.carried.once.is_empty();
+        (held.record.is_spent, held.phase) = (true, Phase::Closing);
         self.release_permit();
     }
 

@@ -13,6 +13,8 @@ pub(crate) struct Durable {
     /// For a retry-safe call: what [`CallContext::idempotency_key`] gives.
     pub(crate) key: Option<String>,
     pub(crate) is_task: bool,
+    /// Whether an earlier run has left the call unfinished.
+    pub(crate) is_resumed: bool,
     /// Whether a process that finds it lapsed runs it again, though it writes.
     pub(crate) may_write_again: bool,
     /// On a server with middleware: what the handler has given, before the middleware has seen it.

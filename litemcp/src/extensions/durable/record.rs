@@ -62,6 +62,7 @@ pub(crate) struct Record {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_spent: bool,
     /// Whether it was refused before its handler had ever run, so that its key is still free.
+    /// For a call that has not ended: whether its last run was, so that any tool may run again.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_refusal: bool,
     /// Whether its run has begun to commit steps that no other run could skip.
@@ -148,6 +149,7 @@ impl Record {
     pub(crate) fn end_keeping_the_rest(&mut self, ending: Ending) {
         (self.used_keys, self.state, self.is_committing) =
             (BTreeSet::new(), State::Ended(ending), false);
+        self.is_refusal = false;
     }
 
     /// Notes the open questions of `round`.

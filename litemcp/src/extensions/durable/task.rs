@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use super::call::start::{Run, admit_stored};
+use super::call::start::{Run, check_stored};
 use super::call::{recorded, replay};
+use super::{Calls, Ending, Found, Record, RecordKey, State};
 use crate::catalog::Entry;
-use crate::dispatch::Request;
 use crate::dispatch::call::Outcome;
-use crate::dispatch::{access, memory};
+use crate::dispatch::{Request, access, memory};
 use crate::error::{ErrorCode, Failure, ToolError};
-use crate::extensions::durable::Calls;
-use crate::extensions::durable::{Ending, Found, Record, RecordKey, State};
 use crate::extensions::elicitation::Round;
 use crate::handler::Kind;
 use crate::json::Json;
@@ -155,10 +153,11 @@ impl Opened {
     }
 
     fn recovered(request: &Request<'_>, id: &str) -> Result<Self, Failure> {
+        let mut has_tried = false;
         loop {
             let mut task = Self::new(request, id)?;
             let attempt = match task.found.record.state {
-                _ if !task.found.has_lapsed => return Ok(task),
+                _ if !task.found.has_lapsed || has_tried => return Ok(task),
                 State::Waiting(_) => {
                     let error = ToolError::timeout("the task's question was not answered in time");
                     task.end(request, Ending::Fault(error))
@@ -169,7 +168,7 @@ impl Opened {
                 _ => task.end(request, Ending::Fault(recorded::unknown(&task.entry))),
             };
             match attempt {
-                Ok(_) => {}
+                Ok(has_written) => has_tried = has_written,
                 // There is no room for it now, and a later request will try again.
                 Err(Failure::Busy(_)) => return Ok(task),
                 Err(Failure::Call(error)) if error.code() == ErrorCode::RateLimited => {
@@ -183,7 +182,7 @@ impl Opened {
     /// Runs it here, for this request's caller. Its arguments are held to today's schema.
     fn resume(&mut self, request: &Request<'_>) -> Result<bool, Failure> {
         let text = self.found.record.arguments.clone().unwrap_or_default();
-        let stored = match admit_stored(request, &self.entry, &text) {
+        let stored = match check_stored(request, &self.entry, &text) {
             Err(Failure::Call(error)) => return self.end(request, Ending::Error(error)),
             stored => stored?,
         };

@@ -1,14 +1,12 @@
 //! A task in the form of the extension.
 
-use super::Task;
 use super::task::Delivery;
-use crate::dispatch::call::Outcome;
+use super::{Ending, Record, State, Task};
 use crate::dispatch::call::encode::write_tool_output;
-use crate::dispatch::call::{Interim, Target};
+use crate::dispatch::call::{Interim, Outcome, Target};
 use crate::dispatch::reply::write_tool_error;
 use crate::dispatch::{CallStatus, Request, reply};
 use crate::error::Failure;
-use crate::extensions::durable::{Ending, Record, State};
 use crate::handler::{Output, Payload};
 use crate::json::JsonWriter;
 use crate::jsonrpc::{INTERNAL_ERROR, RpcError};
@@ -54,7 +52,7 @@ impl Interim for Task {
         out: &mut JsonWriter,
     ) -> Result<CallStatus, Failure> {
         reply::write_result(request.dispatcher, request.inbound, "task", out, |result| {
-            self.write_summary(result)
+            self.write_summary(result);
         });
         Ok(CallStatus::Ok)
     }

@@ -53,7 +53,9 @@ impl<'r> Spent<'r> {
     pub(crate) fn settle(self, outcome: &Outcome, context: &CallContext) {
         let goes_on = match outcome {
             Outcome::Interim(_) => true,
-            Outcome::Error(error) => error.allows_new_run() || !context.has_run.load(Relaxed),
+            Outcome::Error(error) => {
+                (error.allows_new_run() && !context.has_acted()) || !context.has_run.load(Relaxed)
+            }
             _ => false,
         };
         if goes_on {

@@ -12,27 +12,17 @@ use super::digest;
 use crate::access::Caller;
 use crate::error::ToolError;
 use crate::handler::Sender;
-use crate::protocol::reads::CREDENTIALS;
+use crate::protocol::reads::EXTENSIONS;
 use crate::text::quoted;
 
 /// These headers describe one message, and name nobody.
-const OF_THE_MESSAGE: [&str; 13] = [
-    "accept",
-    "accept-encoding",
-    "baggage",
-    "connection",
-    "content-length",
-    "content-type",
-    "mcp-method",
-    "mcp-name",
-    "mcp-protocol-version",
-    "mcp-session-id",
-    "traceparent",
-    "tracestate",
-    "transfer-encoding",
-];
-/// So do those with these ends, such as `x-request-id` and `x-amzn-trace-id`.
-const IDS_OF_THE_MESSAGE: [&str; 3] = ["correlation-id", "request-id", "trace-id"];
+const OF_THE_MESSAGE: &str = "accept accept-encoding b3 baggage cf-ray connection content-length content-type date \
+    mcp-method mcp-name mcp-protocol-version mcp-session-id transfer-encoding x-request-start";
+/// So do those that have one of these in their name. A mirror repeats an argument, and a call is bound to those anyway.
+const PARTS_OF_THE_MESSAGE: &str =
+    "correlation-id mcp-param- request-id trace x-b3- x-datadog- x-envoy-attempt";
+/// These describe the way of a request. They count only where they are read by name.
+const OF_THE_WAY: &str = "cf-connecting-ip forwarded user-agent via x-forwarded-for x-real-ip";
 
 /// The digest of each header's values, by its name.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -50,10 +40,23 @@ impl Binding {
     /// Adds those that have been read so far.
     pub(crate) fn extend(&mut self, sender: &Sender) {
         let Some(head) = &sender.head else { return };
-        for name in head.reads.names() {
-            // `authenticate` has turned a credential into the caller already.
-            let is_checked = sender.caller.is_some() && CREDENTIALS.contains(&&*name);
-            if !is_checked && !is_of_the_message(&name) {
+        let (caller, authenticated_by) = (sender.caller.as_ref(), head.reads.of_authentication());
+        let mut names = head.reads.names();
+        // Data of a caller without a tenant may be that tenant.
+        if caller.is_some_and(|caller| caller.has_data() && caller.tenant().is_none()) {
+            names.extend_from_slice(authenticated_by);
+        }
+        if names.iter().any(|name| name == EXTENSIONS) {
+            let all = head.header_names().map(str::to_ascii_lowercase);
+            names.extend(all.filter(|name| !OF_THE_WAY.split(' ').any(|own| own == name)));
+        }
+        let has_read =
+            |name: &str| authenticated_by.iter().any(|own| own == name || own == EXTENSIONS);
+        for name in names {
+            // A credential may be refreshed, and `authenticate` has turned it into the caller already.
+            let is_checked = caller.is_some()
+                && (name == "authorization" || (name == "cookie" && has_read(&name)));
+            if !is_checked && name != EXTENSIONS && !is_of_the_message(&name) {
                 let values = digest(&head.read_of(&name));
                 self.0.entry(name).or_insert(values);
             }
@@ -68,8 +71,8 @@ impl Binding {
         self.0.iter().find(differs).map_or(Ok(()), |(name, _)| {
             Err(ToolError::internal(format!(
                 "this continues or repeats a call that came with another {} header, so nothing was run or \
-                 delivered. The server's author must read that header in `authenticate`: into `Caller::new` \
-                 if it names the user, `with_tenant` if it names the tenant, and otherwise `with_data`",
+                 delivered. The server's author must read that header in `authenticate`, and say who \
+                 is calling with `Caller::new` and `with_tenant`. A caller with a tenant is bound to no header",
                 quoted(name)
             )))
         })
@@ -81,8 +84,6 @@ impl Binding {
 }
 
 fn is_of_the_message(name: &str) -> bool {
-    // A mirror repeats an argument, and a call is bound to those anyway.
-    OF_THE_MESSAGE.contains(&name)
-        || name.starts_with("mcp-param-")
-        || IDS_OF_THE_MESSAGE.iter().any(|end| name.ends_with(end))
+    OF_THE_MESSAGE.split(' ').any(|own| own == name)
+        || PARTS_OF_THE_MESSAGE.split(' ').any(|part| name.contains(part))
 }

@@ -72,7 +72,7 @@ impl Form {
         };
         let mended = self
             .schema
-            .admit(
+            .check_and_mend(
                 sent.root(),
                 Admission {
                     repair: Repair::FromStrings,

@@ -85,7 +85,9 @@ impl Layer for RunRound {
             Err(error) => return Err(invocation.supervision.refuse(error.into())),
         };
         let outcome = with_questions(onward.run(invocation)?, &context);
-        spent.into_iter().for_each(|spent| spent.settle(&outcome, &context));
+        if let Some(spent) = spent {
+            spent.settle(&outcome, &context);
+        }
         Ok(outcome)
     }
 }

@@ -2,10 +2,11 @@
 //!
 //! On the store's channel, a signal is `v1.` and then the JSON `[origin, topic, text]`.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock, Weak, mpsc};
 use std::thread;
 use std::time::Duration;
@@ -35,7 +36,7 @@ pub(super) struct Signals {
 
 #[derive(Default)]
 struct Watchers {
-    by_topic: HashMap<String, Vec<(u64, Watcher)>>,
+    by_topic: BTreeMap<(String, u64), Watcher>,
     last_number: u64,
 }
 
@@ -67,14 +68,21 @@ impl Storage {
         let mut watchers = lock(&self.signals.watchers);
         watchers.last_number += 1;
         let key = (topic.to_owned(), watchers.last_number);
-        watchers.by_topic.entry(key.0.clone()).or_default().push((key.1, Arc::new(watcher)));
+        watchers.by_topic.insert(key.clone(), Arc::new(watcher));
         Watch { storage: Arc::downgrade(self), key }
     }
 
     /// Tells the watchers in this process.
+    #[inline]
     pub(crate) fn signal_here(&self, topic: &str, text: &str) {
-        let own = lock(&self.signals.watchers).by_topic.get(topic).cloned();
-        tell(own.unwrap_or_default(), Some(text));
+        let watchers = lock(&self.signals.watchers);
+        if watchers.by_topic.is_empty() {
+            return;
+        }
+        let own = watchers.by_topic.range((topic.to_owned(), 0)..=(topic.to_owned(), u64::MAX));
+        let own: Vec<_> = own.map(|(_, watcher)| Arc::clone(watcher)).collect();
+        drop(watchers);
+        tell(own, Some(text));
     }
 
     /// Tells the watchers everywhere. The replicas have been told when it returns, unless the store
@@ -120,12 +128,12 @@ impl Storage {
         match decode::<(String, String, String)>(message) {
             Ok((origin, ..)) if Some(&origin) == self.signals.origin.get() => {}
             Ok((_, topic, text)) => self.signal_here(&topic, &text),
-            Err(_) => self.admit_loss(),
+            Err(_) => self.report_loss(),
         }
     }
 
-    fn admit_loss(&self) {
-        let all = lock(&self.signals.watchers).by_topic.values().flatten().cloned().collect();
+    fn report_loss(&self) {
+        let all = lock(&self.signals.watchers).by_topic.values().cloned().collect();
         tell(all, None);
     }
 
@@ -139,8 +147,8 @@ impl Storage {
     }
 }
 
-fn tell(watchers: Vec<(u64, Watcher)>, text: Option<&str>) {
-    for (_, watcher) in watchers {
+fn tell(watchers: Vec<Watcher>, text: Option<&str>) {
+    for watcher in watchers {
         let _ = catch(move || watcher(text));
     }
 }
@@ -175,7 +183,7 @@ fn hear_all(storage: &Weak<Storage>, tried: mpsc::Sender<()>) {
                 storage.probe();
             }
             if std::mem::take(&mut has_gap) {
-                storage.admit_loss();
+                storage.report_loss();
             }
             message.inspect(|message| storage.hear(message));
             if Arc::strong_count(&storage) > 1 {
@@ -193,16 +201,12 @@ fn hear_all(storage: &Weak<Storage>, tried: mpsc::Sender<()>) {
 }
 
 impl Drop for Watch {
+    #[inline]
     fn drop(&mut self) {
-        let Some(storage) = self.storage.upgrade() else { return };
-        let ((topic, number), mut watchers) = (&self.key, lock(&storage.signals.watchers));
-        let Some(all) = watchers.by_topic.get_mut(topic) else { return };
-        let watcher = all.iter().position(|(own, _)| own == number).map(|index| all.remove(index));
-        if all.is_empty() {
-            watchers.by_topic.remove(topic);
+        if let Some(storage) = self.storage.upgrade() {
+            // Dropped outside the lock, since it may own another watch.
+            let _watcher = lock(&storage.signals.watchers).by_topic.remove(&self.key);
         }
-        // The watcher is dropped outside the lock, since it may own another watch.
-        drop((watchers, watcher));
     }
 }
 

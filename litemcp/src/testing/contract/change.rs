@@ -14,18 +14,21 @@ pub struct Change {
 
 impl Change {
     /// Whether it may fail a caller who relied on the file. One that cannot be judged may.
+    #[inline]
     pub fn is_breaking(&self) -> bool {
         self.is_breaking
     }
 }
 
 impl fmt::Display for Change {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:<8}  {}", if self.is_breaking { "breaking" } else { "safe" }, self.text)
     }
 }
 
 /// Equality in JSON's terms, where `1.0` is `1`.
+#[inline]
 pub(super) fn same(old: &Value, new: &Value) -> bool {
     let spelled =
         |value| Document::from_value(value).ok().map(|document| document.root().canonical());
@@ -38,6 +41,7 @@ pub(super) fn keys<'v>(old: &'v Value, new: &'v Value) -> std::collections::BTre
 }
 
 /// "`maximum` went from 10 to 5"
+#[inline]
 pub(super) fn describe(name: &str, old: Option<&Value>, new: Option<&Value>) -> String {
     let shown = |value: &Value| shorten(&value.to_string(), 60).into_owned();
     match (old.map(shown), new.map(shown)) {

@@ -13,6 +13,7 @@ pub(super) const SECTIONS: [(&str, &str); 4] = [
     ("prompts", "prompt"),
 ];
 
+#[inline]
 pub(super) fn compare(old: &Value, new: &Value) -> Vec<Change> {
     let mut changes = Vec::new();
     for (section, noun) in SECTIONS {
@@ -40,6 +41,7 @@ fn change(is_breaking: bool, text: impl Into<String>) -> Change {
     Change { is_breaking, text: text.into() }
 }
 
+#[inline]
 fn compare_entry(old: &Value, new: &Value) -> Vec<Change> {
     let mut changes = Vec::new();
     for member in keys(old, new).into_iter().filter(|member| !same(&old[member], &new[member])) {
@@ -74,6 +76,7 @@ fn compare_entry(old: &Value, new: &Value) -> Vec<Change> {
 }
 
 /// Names the innermost members that differ, such as one setting of a view.
+#[inline]
 fn compare_meta(path: &str, old: Option<&Value>, new: Option<&Value>, changes: &mut Vec<Change>) {
     let [before, after] = [old, new].map(|value| value.unwrap_or(&Value::Null));
     let inner = keys(before, after);
@@ -89,6 +92,7 @@ fn compare_meta(path: &str, old: Option<&Value>, new: Option<&Value>, changes: &
 }
 
 /// Hosts run a tool without asking, or retry it, because of these promises.
+#[inline]
 fn compare_hints(old: &Value, new: &Value) -> Vec<Change> {
     let promises = |hints: &Value| {
         let read_only = hints["readOnlyHint"] == true;

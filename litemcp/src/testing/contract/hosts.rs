@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::protocol::tool_name;
 use crate::schema::{is_ecma, traverse};
 
+#[inline]
 pub(super) fn problems(name: &str, tool: &Value) -> Vec<String> {
     let mut found = Vec::new();
     if !tool_name::is_portable(name) {
@@ -61,6 +62,7 @@ pub(super) fn problems(name: &str, tool: &Value) -> Vec<String> {
     found.into_iter().map(|problem| format!("tool `{name}`: {problem}")).collect()
 }
 
+#[inline]
 fn on_either_side(place: &str, schema: &Value) -> Vec<String> {
     let keys = schema["patternProperties"].as_object().into_iter().flatten().map(|(key, _)| &**key);
     let patterns = schema["pattern"].as_str().into_iter().chain(keys);

@@ -17,6 +17,7 @@ pub(super) enum Effect {
     Unknown,
 }
 
+#[inline]
 pub(super) fn effect(keyword: &str, old: Option<&Value>, new: Option<&Value>) -> Effect {
     let is_lower = keyword.starts_with("min") || keyword == "exclusiveMinimum";
     let is_upper = keyword.starts_with("max") || keyword == "exclusiveMaximum";
@@ -62,6 +63,7 @@ pub(super) fn effect(keyword: &str, old: Option<&Value>, new: Option<&Value>) ->
     }
 }
 
+#[inline]
 fn between(allows_more: bool, allows_less: bool) -> Effect {
     match (allows_more, allows_less) {
         (false, false) => Effect::None,
@@ -72,6 +74,7 @@ fn between(allows_more: bool, allows_less: bool) -> Effect {
 }
 
 /// The value of `type`, which allows everything where it is absent.
+#[inline]
 pub(super) fn types(keyword: &Value) -> Types {
     match keyword {
         Value::Array(names) => names.iter().fold(Types::NONE, |all, name| all | types(name)),

@@ -43,6 +43,7 @@ pub struct Contract {
 
 impl Contract {
     /// What the server offers now.
+    #[inline]
     pub fn of(server: &ServerCore) -> Self {
         let catalog = server.catalog();
         let all = catalog.snapshot();
@@ -100,6 +101,7 @@ impl Contract {
 }
 
 /// It is compared as JSON, so line ends and layout do not count.
+#[inline]
 fn read(file: &Path) -> Result<Value, String> {
     let text = fs::read_to_string(file).map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => {
@@ -117,6 +119,7 @@ fn read(file: &Path) -> Result<Value, String> {
 }
 
 impl fmt::Display for Contract {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{:#}", self.document)
     }
@@ -136,12 +139,14 @@ impl Report {
     }
 
     /// One sentence for each thing that a known host rejects. The wording may improve.
+    #[inline]
     pub fn host_problems(&self) -> &[String] {
         &self.host_problems
     }
 }
 
 impl fmt::Display for Report {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.tool_sizes().try_for_each(|(name, bytes)| writeln!(f, "{bytes:>7} bytes  {name}"))?;
         self.host_problems.iter().try_for_each(|problem| writeln!(f, "warning: {problem}"))
@@ -159,12 +164,14 @@ pub struct ContractError {
 
 impl ContractError {
     /// The changes, breaking ones first; none if the file could not be used.
+    #[inline]
     pub fn changes(&self) -> &[Change] {
         &self.changes
     }
 }
 
 impl fmt::Display for ContractError {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.summary)?;
         self.changes.iter().try_for_each(|change| writeln!(f, "  {change}"))?;
@@ -173,6 +180,7 @@ impl fmt::Display for ContractError {
 }
 
 impl fmt::Debug for ContractError {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }

@@ -8,6 +8,7 @@ use super::unions;
 use crate::json::pointer_to;
 use crate::schema::{Direction, traverse};
 
+#[inline]
 pub(super) fn compare(old: &Value, new: &Value, direction: Direction) -> Vec<Change> {
     // Under these, a definition that allows more can make the whole allow less.
     let inverts = |(_, schema): &(String, &Value)| {
@@ -29,6 +30,7 @@ struct Comparison {
 }
 
 impl Comparison {
+    #[inline]
     fn note(&mut self, path: &str, effect: Effect, what: &str) {
         let (side, harmful) = match self.direction {
             Direction::Input => ("input", Effect::Narrows),
@@ -39,6 +41,7 @@ impl Comparison {
     }
 
     /// `null` stands for a keyword that is absent, and so allows everything.
+    #[inline]
     fn schema(&mut self, path: &str, old: &Value, new: &Value) {
         if same(old, new) {
             return;
@@ -67,6 +70,7 @@ impl Comparison {
         }
     }
 
+    #[inline]
     fn keyword(&mut self, path: &str, keyword: &str, old: &Value, new: &Value) {
         let (before, after) = (&old[keyword], &new[keyword]);
         let lists = before.as_array().zip(after.as_array());
@@ -114,6 +118,7 @@ impl Comparison {
         }
     }
 
+    #[inline]
     fn properties(&mut self, path: &str, old: &Value, new: &Value) {
         let (was_required, required) = (traverse::required(old), traverse::required(new));
         let mut names = keys(&old["properties"], &new["properties"]);
@@ -139,6 +144,7 @@ impl Comparison {
         }
     }
 
+    #[inline]
     fn branches(&mut self, path: &str, old: &[Value], new: &[Value]) {
         for pair in unions::pair(old, new) {
             match pair {
@@ -151,6 +157,7 @@ impl Comparison {
 }
 
 /// What it does depends on what the object did with that name before.
+#[inline]
 fn effect_of_new_property(old: &Value) -> Effect {
     match old.get("additionalProperties").or(old.get("unevaluatedProperties")) {
         _ if old.get("patternProperties").is_some() => Effect::Unknown,

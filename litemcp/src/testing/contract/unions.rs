@@ -8,6 +8,7 @@ use crate::schema::Types;
 use crate::schema::traverse::{self, is_annotation};
 
 /// Sees `anyOf` of a type and null as that type, so that `T` and `Option<T>` compare.
+#[inline]
 pub(super) fn without_null(schema: &Value) -> (Value, bool) {
     let outer = schema.as_object().into_iter().flatten().filter(|(keyword, _)| *keyword != "anyOf");
     match schema["anyOf"].as_array().map(Vec::as_slice) {
@@ -47,6 +48,7 @@ pub(super) fn pair<'v>(
 }
 
 /// Whether no value can match two of them, so that `oneOf` means what `anyOf` does.
+#[inline]
 pub(super) fn are_exclusive(branches: &[Value]) -> bool {
     branches
         .iter()
@@ -55,6 +57,7 @@ pub(super) fn are_exclusive(branches: &[Value]) -> bool {
 }
 
 /// Knows the ways in which serde tells the variants of an enum apart.
+#[inline]
 fn are_disjoint(a: &Value, b: &Value) -> bool {
     let shared = types(&a["type"]) & types(&b["type"]);
     let differ = |(a, b): (&[Value], &[Value])| !a.iter().any(|a| b.iter().any(|b| same(a, b)));
@@ -64,6 +67,7 @@ fn are_disjoint(a: &Value, b: &Value) -> bool {
             && (demands_what_is_refused(a, b) || demands_what_is_refused(b, a)))
 }
 
+#[inline]
 fn demands_what_is_refused(demanding: &Value, other: &Value) -> bool {
     traverse::required(demanding).into_iter().any(|name| match other["properties"].get(name) {
         Some(property) => are_disjoint(&demanding["properties"][name], property),
@@ -71,6 +75,7 @@ fn demands_what_is_refused(demanding: &Value, other: &Value) -> bool {
     })
 }
 
+#[inline]
 fn listed(schema: &Value) -> Option<&[Value]> {
     schema.get("const").map(std::slice::from_ref).or(schema["enum"].as_array().map(Vec::as_slice))
 }

@@ -18,6 +18,9 @@ struct Tenant(String);
 enum Style {
     Caller,
     Header,
+    /// From the header, into the caller's data.
+    Data,
+    Cookie,
 }
 
 /// Each tool gives the secret of its tenant. `export` waits at the gate first.
@@ -39,22 +42,32 @@ fn serve(style: Style, acts: &Counter, gate: &Gate) -> Running {
         tools.into_iter().fold(builder(), ServerBuilder::register).authenticate(move |head| {
             let (caller, tenant) =
                 (Caller::new("user"), head.header("x-tenant").unwrap_or_default());
-            Ok(if style == Style::Caller { caller.with_tenant(tenant) } else { caller })
+            Ok(match style {
+                Style::Caller => caller.with_tenant(tenant),
+                Style::Data => caller.with_data(Tenant(tenant.to_owned())),
+                Style::Header | Style::Cookie => caller,
+            })
         });
-    let server = server.state_per_call(|ctx| {
+    let server = server.state_per_call(move |ctx| {
         // As a program does that passes its token on, and logs an id.
         let head = ctx.request().ok_or("no head")?;
-        let _ = (head.bearer_token(), head.header("x-request-id"), head.header("traceparent"));
-        Ok(Tenant(head.header("x-tenant").ok_or("no tenant")?.to_owned()))
+        let _ = (head.bearer_token(), head.header("x-request-id"), head.header("x-b3-traceid"));
+        let tenant = match style {
+            Style::Data => ctx.caller().and_then(Caller::data).map(|Tenant(name)| &**name),
+            Style::Cookie => head.header("cookie"),
+            Style::Caller | Style::Header => head.header("x-tenant"),
+        };
+        Ok(Tenant(tenant.ok_or("no tenant")?.to_owned()))
     });
     Running::new(server.store(Memory::new()).task_patience(MOMENT))
 }
 
 /// Each request has a token and an id of its own.
 fn send(server: &Running, tenant: &str, message: &Value) -> Value {
-    let [token, id] = ["Authorization: Bearer", "X-Request-Id:"]
+    let [token, id, trace] = ["Authorization: Bearer", "X-Request-Id:", "X-B3-TraceId:"]
         .map(|start| format!("{start} {}", fastrand::u64(..)));
-    server.post(&[&format!("X-Tenant: {tenant}"), &token, &id], message).json()
+    let [header, cookie] = ["X-Tenant", "Cookie"].map(|name| format!("{name}: {tenant}"));
+    server.post(&[&header, &cookie, &token, &id, &trace], message).json()
 }
 
 fn text(reply: &Value) -> &str {
@@ -63,9 +76,12 @@ fn text(reply: &Value) -> &str {
 
 #[test]
 fn a_key_counts_in_one_tenant() {
-    for (style, in_globex) in
-        [(Style::Caller, "secret 2 of globex"), (Style::Header, "`with_tenant`")]
-    {
+    for (style, in_globex) in [
+        (Style::Caller, "secret 2 of globex"),
+        (Style::Header, "`with_tenant`"),
+        (Style::Data, "`with_tenant`"),
+        (Style::Cookie, "`with_tenant`"),
+    ] {
         let server = serve(style, &Counter::default(), &Gate::default());
         for (tenant, says) in
             [("acme", "secret 1 of acme"), ("globex", in_globex), ("acme", "secret 1 of acme")]
@@ -190,5 +206,31 @@ fn each_tenant_has_a_rate_limit_of_its_own() {
                 .is_ok()
         };
         assert_eq!(["acme", "globex", "acme"].map(is_served), [true, true, false]);
+    }
+}
+
+#[cfg(feature = "tower")]
+#[tokio::test]
+async fn a_tenant_that_a_tower_layer_has_found_keeps_a_key_from_another() {
+    use tower_service::Service;
+
+    let order = Tool::new("order", "", |(), ctx| {
+        Ok(json!(ctx.request().and_then(|head| head.extension::<String>())))
+    });
+    let server = builder().register(order.retry_safe()).store(Memory::new());
+    let mut service = server.authenticate(|_| Ok(Caller::new("user"))).into_service().unwrap();
+    for (tenant, says) in [("acme", "acme"), ("globex", "`with_tenant`"), ("acme", "acme")] {
+        let request =
+            http::Request::post("/mcp").header("host", "localhost").header("x-tenant", tenant);
+        let request =
+            request.header("x-forwarded-for", fastrand::u64(..)).extension(tenant.to_owned());
+        let response = service
+            .call(request.body(call("order", keyed("1")).to_string()).unwrap())
+            .await
+            .unwrap();
+        let body = axum::body::to_bytes(axum::body::Body::new(response.into_body()), 1 << 20)
+            .await
+            .unwrap();
+        assert_says(text(&serde_json::from_slice(&body).unwrap()), says);
     }
 }

@@ -4,12 +4,13 @@ use std::sync::{Arc, Mutex};
 
 use litemcp::elicitation::Answer;
 use litemcp::prelude::*;
+use litemcp::server::Output;
 use litemcp::store::Memory;
 use litemcp::testing::Client;
 
-use super::{Confirm, Counter, await_status, get, keyed, start};
+use super::{Confirm, Counter, MOMENT, await_status, get, insist, keyed, resuming, start};
 use crate::support::{
-    CAPABILITIES_KEY, Running, assert_says, builder, call, client, latest, request,
+    CAPABILITIES_KEY, Gate, Running, assert_says, builder, call, client, latest, request,
 };
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -222,4 +223,91 @@ fn a_replay_tells_the_model_that_it_is_one() {
         assert!(std::time::SystemTime::from(time).elapsed().unwrap_or_default().as_secs() < 600);
         assert_says(advice, "A new act needs a new key.");
     }
+}
+
+#[test]
+fn a_host_that_hides_text_blocks_gets_the_notice_in_the_value_if_its_schema_allows() {
+    let tool = |name| Tool::new(name, "", |(), _| Ok(json!({"order": 1}))).retry_safe();
+    let closed =
+        json!({"type": "object", "properties": {"order": {}}, "additionalProperties": false});
+    let closed = tool("closed").output(litemcp::schemars::from_json_schema(closed));
+    let server =
+        Running::new(builder().register(tool("open")).register(closed).store(Memory::new()));
+    for (tool, host, has_notice) in [
+        ("open", "claude-code/2", true),
+        ("open", "curl/8", false),
+        ("closed", "claude-code/2", false),
+    ] {
+        let send =
+            || server.post(&[&format!("User-Agent: {host}")], call(tool, keyed(host))).json();
+        let [first, second] =
+            [send(), send()].map(|mut reply| reply["result"]["structuredContent"].take());
+        assert_eq!((first, &second["order"]), (json!({"order": 1}), &json!(1)));
+        assert_eq!(second["_notice"].is_string(), has_notice, "{tool} {host}");
+    }
+}
+
+#[test]
+fn a_handler_that_has_succeeded_does_not_run_again_when_middleware_fails_afterwards() {
+    let (acts, deliveries) = (Counter::default(), Counter::default());
+    let order = Tool::new("order", "", move |(), _| Ok(json!(acts.next())));
+    let client = client(builder().register(order.retry_safe()).around(move |call, next| {
+        let output = next.run(call)?;
+        if deliveries.next() == 1 {
+            Err(ToolError::rate_limited("the meter is busy"))
+        } else {
+            Ok(output)
+        }
+    }));
+    assert_eq!(insist::<u32>(&client, "order", &keyed("k")).unwrap(), 1);
+}
+
+#[test]
+fn a_task_whose_answer_comes_while_access_is_revoked_goes_on_once_it_is_back() {
+    let policy = Policy::default();
+    let client =
+        client(policy.server()).with_answer("sure", Answer::<Value>::Declined).with_tasks();
+    let id = start(&client, "ask");
+    await_status(&client, &id, "input_required");
+    policy.set(Access::Revoked);
+    let answer = json!({"sure": {"action": "accept", "content": {"yes": true}}});
+    client.request("tasks/update", json!({"taskId": id, "inputResponses": answer})).unwrap();
+    for _ in 0..3 {
+        std::thread::sleep(MOMENT);
+        assert_eq!(get(&client, &id).unwrap()["status"], "working");
+    }
+    policy.set(Access::Full);
+    assert_eq!(
+        await_status(&client, &id, "completed")["result"]["structuredContent"]["result"],
+        true
+    );
+}
+
+#[test]
+fn a_new_key_with_the_id_of_an_earlier_task_is_refused() {
+    let client = client(Policy::default().server());
+    let earlier = json!({"name": "both", "arguments": keyed("old")});
+    let id = client.with_tasks().request("tools/call", earlier).unwrap()["taskId"].take();
+    let error = client.call::<String>("both", json!({"idempotency_key": "new", "resume_task": id}));
+    assert_says(error.unwrap_err(), "names the task of another `idempotency_key`");
+}
+
+#[test]
+fn a_failed_task_that_middleware_answers_for_counts_as_collected() {
+    let (gate, runs) = (Gate::default(), Counter::default());
+    let (own_gate, own_runs) = (gate.clone(), runs.clone());
+    let job = Tool::new("job", "", move |(), _| {
+        own_runs.next();
+        own_gate.pass();
+        Err::<(), _>(ToolError::not_found("no stock"))
+    });
+    let server = builder().register(job.task()).task_patience(MOMENT);
+    let client =
+        client(server.around(|call, next| next.run(call).or_else(|_| Output::of_tool("sorry"))));
+    let again = resuming(&client.call::<String>("job", ()).unwrap_err());
+    gate.open();
+    for arguments in [again, json!({})] {
+        assert_eq!(insist::<String>(&client, "job", &arguments).unwrap(), "sorry");
+    }
+    assert_eq!(runs.get(), 2);
 }

@@ -267,3 +267,31 @@ fn a_handler_can_borrow_it_mutably_but_not_what_calls_share() {
         "only a value of `.transaction(..)`",
     );
 }
+
+#[test]
+fn a_value_that_only_a_skipped_step_has_used_is_missed_too() {
+    let (bank, runs) = (Bank::default(), Counter::default());
+    let tool = Tool::new("transfer", "", move |(), ctx| {
+        ctx.once("debit", || ctx.state_per_call::<Tx>().map(|tx| tx.0.borrow_mut().push("debit")))?;
+        if runs.next() == 1 { Err(ToolError::rate_limited("later")) } else { Ok("transferred") }
+    });
+    let [server, ..] = bank.servers_with_middleware();
+    let error =
+        insist::<String>(&client(server.register(tool.retry_safe())), "transfer", &keyed("k"));
+    assert_says(error.unwrap_err(), "`.transaction(begin, commit)`");
+}
+
+#[test]
+fn a_second_try_commits_nothing_without_what_middleware_had_written() {
+    for (has_fee, entries) in [(true, &[][..]), (false, &["debit", "credit"])] {
+        let bank = Bank::default();
+        let server = bank.server().register(busy_once()).around(move |call, next| {
+            if has_fee {
+                call.context().state_per_call::<Tx>()?.0.borrow_mut().push("fee");
+            }
+            next.run(call).or_else(|_| next.run(call))
+        });
+        assert_eq!(client(server).call::<String>("transfer", ()).is_err(), has_fee);
+        assert_eq!(bank.entries(), entries);
+    }
+}

@@ -4,11 +4,10 @@ use crate::access::Caller;
 use crate::catalog::Entry;
 use crate::dispatch::Request;
 use crate::error::ToolError;
-use crate::extensions::durable::{Calls, Durability};
-use crate::extensions::durable::{Found, RecordKey};
+use crate::extensions::durable::{Calls, Durability, Found, RecordKey};
 use crate::extensions::elicitation::{digest, random_name};
 
-use crate::extensions::durable::KEY_ARGUMENT;
+use crate::extensions::durable::{KEY_ARGUMENT, RESUME_ARGUMENT};
 use crate::json::Json;
 
 pub(crate) struct Address {
@@ -47,8 +46,15 @@ impl Address {
             None => (digest(&("arguments", caller, tool, arguments.canonical())), By::Arguments),
         };
         // A key leads to its own task as well as the id does, and also to a new run after a retryable error.
-        let id = id.filter(|id| !(matches!(by, By::Key(_)) && id.starts_with(&name)));
-        let by = id.map_or(by, |id| By::Id(id.to_owned()));
+        let by = match (id, by) {
+            (Some(id), By::Key(_)) if !id.starts_with(&name) => {
+                return Err(ToolError::conflict(format!(
+                    "`{RESUME_ARGUMENT}` names the task of another `{KEY_ARGUMENT}`; leave it out for a new act"
+                )));
+            }
+            (None, by) | (_, by @ By::Key(_)) => by,
+            (Some(id), _) => By::Id(id.to_owned()),
+        };
         Ok(Self { record_key: RecordKey::new(&Calls::of(request.dispatcher).storage, &name), by })
     }
 

@@ -4,10 +4,9 @@ use std::error::Error;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::catalog::Entry;
-use crate::dispatch::Dispatcher;
-use crate::dispatch::Settings;
 use crate::dispatch::call::Outcome;
 use crate::dispatch::call::run::check_output;
+use crate::dispatch::{Dispatcher, Settings};
 use crate::error::ToolError;
 use crate::extensions::durable::owner::Durable;
 use crate::extensions::durable::{Ending, Record, State};
@@ -24,7 +23,9 @@ pub(crate) fn close(
     context: &CallContext,
     dispatcher: &Dispatcher,
 ) -> bool {
-    let Some(Durable { lease, result, .. }) = Durable::of(context) else { return false };
+    let Some(Durable { lease, result, is_resumed, .. }) = Durable::of(context) else {
+        return false;
+    };
     let settings = &dispatcher.settings;
     let outcome = if let Outcome::Interrupted(late) = outcome { late } else { outcome };
     let of_handler = lock(result).take();
@@ -38,6 +39,10 @@ pub(crate) fn close(
             (Ending::Lacking(Capability::declare(&round.lacking)), None)
         }
         (Outcome::Error(last), Some(Err(own))) => (ending_of_error(own, settings), Some(last)),
+        // Only its delivery has failed.
+        (Outcome::Error(_), Some(Ok(output))) if !context.per_call.has_value.load(Relaxed) => {
+            (ending_of_output(output), None)
+        }
         // A success that has failed afterwards may have been rolled back.
         (Outcome::Error(error), _) | (_, Some(Err(error))) => {
             (ending_of_error(error, settings), Some(error))
@@ -54,10 +59,15 @@ pub(crate) fn close(
             if entry.hints().is_idempotent() {
                 error.is_retryable()
             } else {
-                error.allows_new_run()
+                error.allows_new_run() && !context.has_acted()
             }
         });
     lease.close(|record| {
+        if is_refused && *is_resumed && record.digest.is_none() {
+            // Only this request is refused. The task waits, as one that has lapsed, for one that is not.
+            (record.lease_ms, record.is_refusal) = (0, true);
+            return;
+        }
         let is_refusal = is_refused && record.carried.once.is_empty();
         let is_spent = is_refusal || (allows_new_run && record.digest.is_some());
         // A new run needs the steps. Middleware needs the arguments, and the answers to its own questions.
@@ -90,7 +100,7 @@ fn ending_of_error(error: &ToolError, settings: &Settings) -> Ending {
 
 /// Whether a call that has lost its process may be run again.
 pub(crate) fn may_run_again(record: &Record, entry: &Entry) -> bool {
-    entry.hints().is_idempotent() && !record.is_committing
+    record.is_refusal || (entry.hints().is_idempotent() && !record.is_committing)
 }
 
 pub(crate) fn cancelled() -> ToolError {

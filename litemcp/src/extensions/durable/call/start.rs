@@ -7,23 +7,16 @@ use std::time::Instant;
 
 use super::{recorded, replay};
 use crate::catalog::Entry;
-use crate::dispatch::CallStatus;
-use crate::dispatch::Dispatcher;
-use crate::dispatch::Request;
-use crate::dispatch::call::Invocation;
-use crate::dispatch::call::Outcome;
 use crate::dispatch::call::admit::apply_schema;
 use crate::dispatch::call::run::run;
-use crate::dispatch::call::{Supervision, context_of};
-use crate::dispatch::{Call, Inbound, memory, reply};
+use crate::dispatch::call::{Invocation, Outcome, Supervision, context_of};
+use crate::dispatch::{Call, CallStatus, Dispatcher, Inbound, Request, memory, reply};
 use crate::error::{Failure, ToolError};
-use crate::extensions::durable::KEY_ARGUMENT;
 use crate::extensions::durable::owner::Durable;
-use crate::extensions::durable::{Calls, Durability};
-use crate::extensions::durable::{Found, Lease, Record, RecordKey};
-use crate::extensions::elicitation::Capability;
-use crate::extensions::elicitation::around;
-use crate::extensions::elicitation::{Binding, Round, digest};
+use crate::extensions::durable::{
+    Calls, Durability, Found, KEY_ARGUMENT, Lease, Record, RecordKey, State,
+};
+use crate::extensions::elicitation::{Binding, Capability, Round, around, digest};
 use crate::handler::{CallContext, Sender};
 use crate::json::{Document, Json, JsonCow};
 use crate::threads::{deadline_after, lock};
@@ -37,7 +30,7 @@ pub(crate) fn for_handler(entry: &Entry, arguments: Json<'_>) -> JsonCow<'static
 }
 
 /// Holds the arguments of a record to today's schema.
-pub(crate) fn admit_stored(
+pub(crate) fn check_stored(
     request: &Request<'_>,
     entry: &Entry,
     text: &str,
@@ -206,6 +199,9 @@ impl Run<'_> {
             lease: Arc::clone(lease),
             key,
             is_task: Durability::of(self.entry).is_task,
+            is_resumed: self
+                .previous
+                .is_some_and(|found| !matches!(found.record.state, State::Ended(_))),
             may_write_again: hints.is_idempotent() && !hints.is_read_only(),
             result: Mutex::default(),
         };

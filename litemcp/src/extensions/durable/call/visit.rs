@@ -11,19 +11,13 @@ use super::{recorded, replay};
 use crate::access::Caller;
 use crate::catalog::Entry;
 use crate::dispatch::Request;
-use crate::dispatch::call::Invocation;
-use crate::dispatch::call::Outcome;
-use crate::dispatch::call::Supervision;
+use crate::dispatch::call::{Invocation, Outcome, Supervision};
 use crate::error::{ErrorCode, Failure, ToolError};
-use crate::extensions::durable::Durability;
-use crate::extensions::durable::KEY_ARGUMENT;
-use crate::extensions::durable::RESUME_ARGUMENT;
-use crate::extensions::durable::Task;
 use crate::extensions::durable::methods::demand_extension;
-use crate::extensions::durable::{Calls, Ending, Found, Progress, Record, State};
-use crate::extensions::elicitation::Capability;
-use crate::extensions::elicitation::Spent;
-use crate::extensions::elicitation::{Binding, Carried, Round, random_name};
+use crate::extensions::durable::{
+    Calls, Durability, Ending, Found, KEY_ARGUMENT, Progress, RESUME_ARGUMENT, Record, State, Task,
+};
+use crate::extensions::elicitation::{Binding, Capability, Carried, Round, Spent, random_name};
 use crate::extensions::store::Waiter;
 use crate::handler::{Arguments, CallContext};
 use crate::json::{Document, Json, to_text};
@@ -230,9 +224,11 @@ impl Visit<'_> {
                 self.has_joined = true;
                 Ok(Step::LookAgain)
             }
-            State::Running(_) if self.own_run.is_some() => Err(self
-                .still_running(Waiting { progress: None, id: self.id_of(&found.record) })
-                .into()),
+            State::Running(_) if self.own_run.is_some() => {
+                let refusal = self.own_run.as_ref().and_then(OwnRun::take_outcome);
+                let waiting = Waiting { progress: None, id: self.id_of(&found.record) };
+                refusal.map(Step::Answer).ok_or_else(|| self.still_running(waiting).into())
+            }
             State::Running(_) => self.run(Some(&found), found.record.clone()),
         }
     }
@@ -317,7 +313,7 @@ impl Visit<'_> {
         let stored = record.arguments.clone().filter(|_| matches!(self.address.by, By::Id(_)));
         let stored = stored
             .as_deref()
-            .map(|text| start::admit_stored(self.request, self.entry, text))
+            .map(|text| start::check_stored(self.request, self.entry, text))
             .transpose()?;
         let run = Run {
             request: self.request,
@@ -372,11 +368,12 @@ impl Visit<'_> {
     fn collect(&mut self, mut found: Found) -> Result<Outcome, Failure> {
         let is_own = self.own_run.as_ref().is_some_and(|own| own.lease.run() == found.record.run);
         let outcome = self.deliver(found.record.clone())?;
-        let is_as_recorded = match (&found.record.state, &outcome) {
-            (State::Ended(Ending::Output { .. }), other) => matches!(other, Outcome::Output(_)),
-            (_, other) => matches!(other, Outcome::Error(_)),
+        let is_withheld = match (&found.record.state, &outcome) {
+            (State::Ended(Ending::Output { .. }), other) => !matches!(other, Outcome::Output(_)),
+            (State::Ended(Ending::Lacking(_)), _) => false,
+            (_, other) => matches!(other, Outcome::Interim(_)),
         };
-        if !is_own && !is_as_recorded {
+        if is_withheld && !is_own {
             return Ok(outcome);
         }
         let notice = match &outcome {

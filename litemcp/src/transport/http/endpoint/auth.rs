@@ -18,16 +18,18 @@ pub(super) fn authenticate(
 ) -> Result<Option<Caller>, Response> {
     let Some(authenticator) = &settings.authenticator else { return Ok(None) };
     let started = Instant::now();
-    catch(|| authenticator(head)).and_then(|verdict| verdict).map(Some).map_err(|error| {
-        let (status, duration) = (Some(CallStatus::Unauthenticated), started.elapsed());
-        dispatcher.observers.fault(&Fault {
-            subject: "`authenticate`",
-            error: &error,
-            status,
-            duration,
-        });
-        rejection(head, &dispatcher.settings.as_shown(&error), settings)
-    })
+    head.reads.during_authentication(|| catch(|| authenticator(head))).flatten().map(Some).map_err(
+        |error| {
+            let (status, duration) = (Some(CallStatus::Unauthenticated), started.elapsed());
+            dispatcher.observers.fault(&Fault {
+                subject: "`authenticate`",
+                error: &error,
+                status,
+                duration,
+            });
+            rejection(head, &dispatcher.settings.as_shown(&error), settings)
+        },
+    )
 }
 
 fn rejection(head: &RequestHead, error: &ToolError, settings: &Settings) -> Response {

@@ -1,6 +1,7 @@
 //! The response to one message: plain JSON, unless something has to be streamed before it.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, Mutex, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -35,7 +36,7 @@ pub(crate) trait ResponseWriter: Send + 'static {
     /// Once it is, the request no longer counts against `max_connections`.
     fn is_closed(&mut self) -> bool;
 
-    /// Opens a stream that will end the connection, and gives up its place among the busy ones.
+    /// Opens a stream that will end the connection, and gives up its permit.
     fn hand_over(&mut self, head: &ResponseHead) -> Option<Box<dyn Outlet>>;
 
     /// Says that the request's own thread will not come back for the connection.

@@ -82,7 +82,7 @@ impl Endpoint {
 
     /// Checks all that can be checked before the body is read. `Err` is the whole response: a
     /// refusal, or the answer to a request that holds no message, such as a health check.
-    pub(crate) fn admit(&self, head: RequestHead) -> Result<Admitted, Response> {
+    pub(crate) fn check_head(&self, head: RequestHead) -> Result<Admitted, Response> {
         let path = head.path().strip_suffix('/').unwrap_or(head.path());
         if let Some(response) = self.page(&head, path) {
             return Err(response);

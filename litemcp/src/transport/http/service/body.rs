@@ -3,7 +3,8 @@
 use std::convert::Infallible;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
@@ -132,7 +133,7 @@ impl Outlet for Events {
 pub(super) struct ChannelWriter {
     response: Option<oneshot::Sender<http::Response<ResponseBody>>>,
     events: Option<Events>,
-    /// The request's place among those in flight, until its response is complete.
+    /// The request's permit among those in flight, until its response is complete.
     permit: Option<OwnedSemaphorePermit>,
 }
 

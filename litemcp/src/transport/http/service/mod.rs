@@ -113,7 +113,7 @@ impl Service {
         head: RequestHead,
         body: impl Body,
     ) -> Result<http::Response<ResponseBody>, Response> {
-        let request = self.admit(head).await?;
+        let request = self.check_head(head).await?;
         let budget = self.endpoint.body_limit();
         let body = collect(body, &budget).await.map_err(|refusal| request.refuse(refusal))?;
         let permit = self.permit().map_err(|refusal| request.refuse(refusal))?;
@@ -125,19 +125,19 @@ impl Service {
         response.await.map_err(|_| lost())
     }
 
-    async fn admit(&self, head: RequestHead) -> Result<Admitted, Response> {
+    async fn check_head(&self, head: RequestHead) -> Result<Admitted, Response> {
         let settings = &self.endpoint.settings;
         let may_run_hook = settings.authenticator.is_some()
             || (settings.pages.has_hooks() && head.method() != "POST");
         if !may_run_hook || health(head.method(), head.path()).is_some() {
-            return self.endpoint.admit(head);
+            return self.endpoint.check_head(head);
         }
         let (endpoint, permit) = (Arc::clone(&self.endpoint), self.permit()?);
         let (verdict, awaited) = oneshot::channel();
         self.off_executor(move || {
             let runtime = head.extension::<tokio::runtime::Handle>().cloned();
             let _entered = runtime.as_ref().map(tokio::runtime::Handle::enter);
-            let admitted = endpoint.admit(head);
+            let admitted = endpoint.check_head(head);
             drop(permit);
             let _ = verdict.send(admitted);
         })?;

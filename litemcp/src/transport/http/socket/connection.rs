@@ -4,7 +4,7 @@ use std::net::{SocketAddr, TcpStream};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::connections::{Slot, all_busy};
+use super::connections::{Permit, all_busy};
 use super::linger;
 use super::source::{NoInput, SocketSource};
 use super::writer::SocketWriter;
@@ -29,31 +29,31 @@ enum Next {
     Linger,
 }
 
-pub(super) fn serve(endpoint: &Endpoint, slot: &Arc<Slot>, peer: SocketAddr) {
+pub(super) fn serve(endpoint: &Endpoint, permit: &Arc<Permit>, peer: SocketAddr) {
     let limits = &endpoint.settings.limits;
     let mut connection = Connection {
         endpoint,
         limits,
-        slot,
+        permit,
         peer,
-        source: SocketSource::new(slot, limits.io_timeout),
+        source: SocketSource::new(permit, limits.io_timeout),
         reader: Reader::default(),
         budget: endpoint.body_limit(),
         out: JsonWriter::default(),
         kept_buffers: endpoint.dispatcher.request_budget.claim(),
     };
     let next = catch(|| connection.run());
-    if let (Some(stream), Ok(Next::Linger)) = (slot.release_stream(), next) {
+    if let (Some(stream), Ok(Next::Linger)) = (permit.release_stream(), next) {
         linger::close(stream);
     }
     free_spares();
-    slot.leave();
+    permit.leave();
 }
 
 struct Connection<'c> {
     endpoint: &'c Endpoint,
     limits: &'c Limits,
-    slot: &'c Arc<Slot>,
+    permit: &'c Arc<Permit>,
     peer: SocketAddr,
     source: SocketSource<'c>,
     reader: Reader,
@@ -71,17 +71,17 @@ impl Connection<'_> {
             stream.set_nodelay(true)?;
             stream.set_write_timeout(Some(self.limits.io_timeout))
         };
-        if !matches!(self.slot.stream().map(configure), Some(Ok(()))) {
+        if !matches!(self.permit.stream().map(configure), Some(Ok(()))) {
             return Next::Close;
         }
         while self.wait_for_request().is_ok() {
             self.kept_buffers.release();
             self.source.restart_clock();
-            let began = self.slot.turns().clock();
+            let began = self.permit.turns().clock();
             let next = self.serve_request();
             self.budget.claim.release();
             match next {
-                Ok(Next::Continue) => self.slot.turns().pass(began),
+                Ok(Next::Continue) => self.permit.turns().pass(began),
                 Ok(last) => return last,
                 Err(refusal) => {
                     // What has arrived of its body no longer counts, so it must not stay.
@@ -122,14 +122,14 @@ impl Connection<'_> {
 
     fn serve_request(&mut self) -> Result<Next, Response> {
         let (mut head, framing) = self.reader.read_head(&mut self.source, self.limits)?;
-        if !self.slot.keeps_place(self.limits.max_connections)
+        if !self.permit.is_still_valid(self.limits.max_connections)
             && health(head.method(), head.path()).is_none()
         {
             return Err(all_busy(self.limits.max_connections));
         }
         head.peer = Some(self.peer);
         let omits_body = head.method() == "HEAD";
-        let request = match self.endpoint.admit(head) {
+        let request = match self.endpoint.check_head(head) {
             Ok(request) => request,
             Err(response) => return Ok(self.answer_from_head(&response, framing, omits_body)),
         };
@@ -176,7 +176,7 @@ impl Connection<'_> {
     }
 
     fn writer(&self, framing: Option<Framing>) -> SocketWriter {
-        SocketWriter::new(self.slot, framing, self.limits.io_timeout)
+        SocketWriter::new(self.permit, framing, self.limits.io_timeout)
     }
 }
 

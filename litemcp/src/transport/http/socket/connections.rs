@@ -21,7 +21,7 @@ const FINISHING: u64 = u64::MAX - 1;
 const CLOSING: u64 = u64::MAX;
 
 /// A connection that has been idle for less may have a request on its way, and the client of a busy one may
-/// just have left. So a newcomer waits up to this long for another place.
+/// just have left. So a new connection waits up to this long for another permit.
 const PATIENCE_MICROS: u64 = 250_000;
 const PAUSE: Duration = Duration::from_millis(5);
 
@@ -37,16 +37,16 @@ pub(super) struct Connections {
 
 #[derive(Default)]
 struct Open {
-    by_number: HashMap<u64, Arc<Slot>>,
+    by_number: HashMap<u64, Arc<Permit>>,
     last_number: u64,
     /// How many of them are `CLOSING`.
     closing: usize,
     /// Every idle connection, by a time at which it became idle and by its number. A request does
     /// not update this, so that it needs no lock; eviction corrects the entries that it meets.
-    queue: BTreeMap<(u64, u64), Arc<Slot>>,
+    queue: BTreeMap<(u64, u64), Arc<Permit>>,
 }
 
-pub(super) struct Slot {
+pub(super) struct Permit {
     number: u64,
     /// Absent once the socket has been taken from a thread that is stuck in a handler.
     stream: Mutex<Option<Arc<TcpStream>>>,
@@ -64,12 +64,12 @@ impl Connections {
 
     /// At the limit, it evicts the connection that has been idle longest. `None` means that every
     /// connection is busy.
-    pub(super) fn admit(
+    pub(super) fn acquire(
         self: &Arc<Self>,
         stream: Arc<TcpStream>,
         arrived: u64,
         limit: usize,
-    ) -> Option<Arc<Slot>> {
+    ) -> Option<Arc<Permit>> {
         let mut open = lock(&self.open);
         self.turns.is_full.store(open.is_full(limit), SeqCst);
         while open.is_full(limit) {
@@ -79,20 +79,20 @@ impl Connections {
             }
             open = wait_while(&self.one_closed, open, PAUSE, |open| open.is_full(limit));
         }
-        if !open.find_place(limit) {
+        if !open.find_room(limit) {
             return None;
         }
         open.last_number += 1;
-        let slot = Arc::new(Slot {
+        let permit = Arc::new(Permit {
             number: open.last_number,
             stream: Mutex::new(Some(stream)),
             state: self.turns.clock().into(),
             queued_at: BUSY.into(),
             connections: Arc::clone(self),
         });
-        open.by_number.insert(slot.number, Arc::clone(&slot));
-        open.enqueue(&slot);
-        Some(slot)
+        open.by_number.insert(permit.number, Arc::clone(&permit));
+        open.enqueue(&permit);
+        Some(permit)
     }
 
     /// Frees a descriptor and a thread, and waits a moment for them. It says `false`, at once, if
@@ -115,7 +115,8 @@ impl Connections {
             let pause = (grace / 4).min(deadline.saturating_duration_since(Instant::now()));
             open = wait_while(&self.one_closed, open, pause, |open| !open.by_number.is_empty());
         }
-        for stream in std::mem::take(&mut *open).by_number.values().filter_map(|slot| slot.stream())
+        for stream in
+            std::mem::take(&mut *open).by_number.values().filter_map(|permit| permit.stream())
         {
             let _ = stream.shutdown(Shutdown::Both);
         }
@@ -131,43 +132,43 @@ impl Open {
         self.by_number.len() - self.closing >= limit
     }
 
-    fn find_place(&mut self, limit: usize) -> bool {
+    fn find_room(&mut self, limit: usize) -> bool {
         !self.is_full(limit) || self.evict_idle_before(BUSY)
     }
 
     /// Puts it into the queue if it is idle, and is not there.
-    fn enqueue(&mut self, slot: &Arc<Slot>) {
-        let since = slot.state.load(SeqCst);
+    fn enqueue(&mut self, permit: &Arc<Permit>) {
+        let since = permit.state.load(SeqCst);
         if since < BUSY
-            && slot.queued_at.load(SeqCst) == BUSY
-            && self.by_number.contains_key(&slot.number)
+            && permit.queued_at.load(SeqCst) == BUSY
+            && self.by_number.contains_key(&permit.number)
         {
-            slot.queued_at.store(since, SeqCst);
-            self.queue.insert((since, slot.number), Arc::clone(slot));
+            permit.queued_at.store(since, SeqCst);
+            self.queue.insert((since, permit.number), Arc::clone(permit));
         }
     }
 
     /// Evicts the connection that has been idle longest, if that is since before `time`.
     fn evict_idle_before(&mut self, time: u64) -> bool {
         while let Some(first) = self.queue.first_entry().filter(|first| first.key().0 < time) {
-            let ((since, _), slot) = first.remove_entry();
-            slot.queued_at.store(BUSY, SeqCst);
-            if slot.state.compare_exchange(since, CLOSING, SeqCst, SeqCst).is_ok() {
+            let ((since, _), permit) = first.remove_entry();
+            permit.queued_at.store(BUSY, SeqCst);
+            if permit.state.compare_exchange(since, CLOSING, SeqCst, SeqCst).is_ok() {
                 self.closing += 1;
                 // This wakes its thread, which still answers a request that has just arrived.
-                let _ = slot
+                let _ = permit
                     .stream()
                     .filter(|_| SHUTDOWN_WAKES_READS)
                     .map(|stream| stream.shutdown(Shutdown::Read));
                 return true;
             }
-            self.enqueue(&slot);
+            self.enqueue(&permit);
         }
         false
     }
 }
 
-impl Slot {
+impl Permit {
     pub(super) fn stream(&self) -> Option<Arc<TcpStream>> {
         lock(&self.stream).clone()
     }
@@ -193,17 +194,17 @@ impl Slot {
     }
 
     /// Whether it may serve the request that has arrived. One that was evicted must find room again.
-    pub(super) fn keeps_place(&self, limit: usize) -> bool {
+    pub(super) fn is_still_valid(&self, limit: usize) -> bool {
         if self.state.load(SeqCst) != CLOSING {
             return true;
         }
         let mut open = lock(&self.connections.open);
-        let has_place = open.by_number.contains_key(&self.number) && open.find_place(limit);
-        if has_place {
+        let has_room = open.by_number.contains_key(&self.number) && open.find_room(limit);
+        if has_room {
             self.state.store(FINISHING, SeqCst);
             open.closing -= 1;
         }
-        has_place
+        has_room
     }
 
     /// Whether the server has stopped reading from it.
@@ -215,7 +216,7 @@ impl Slot {
         !self.is_closing() && !self.connections.draining.load(SeqCst)
     }
 
-    /// Gives its place to another connection.
+    /// Frees it for another connection.
     pub(super) fn leave(&self) {
         let mut open = lock(&self.connections.open);
         if open.by_number.remove(&self.number).is_some() {

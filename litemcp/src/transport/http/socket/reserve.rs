@@ -1,4 +1,4 @@
-//! Answers the connections that there is no place, thread or descriptor for.
+//! Answers the connections that there is no permit, thread or descriptor for.
 //!
 //! A probe of `/health` must not be refused, or a replica would be killed for being busy. So one
 //! thread and a few descriptors are set aside, to read the first line of each such request.

@@ -4,14 +4,15 @@ use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
 use super::connection;
 use super::connections::{Connections, all_busy};
 use super::reserve::{Overflow, Spares};
-use super::turns::Newcomer;
+use super::turns::PendingConnection;
 use crate::catalog::Catalog;
 use crate::threads::workers::{self, Job};
 use crate::transport::http::Endpoint;
@@ -200,8 +201,8 @@ impl Server {
             waiting.extend(
                 more.take(MAX_WAITING - waiting.len()).map(|one| (one, connections.turns.arrive())),
             );
-            let Some((accepted, newcomer)) = waiting.pop_front() else { break };
-            self.start(accepted, newcomer, overflow);
+            let Some((accepted, pending)) = waiting.pop_front() else { break };
+            self.start(accepted, pending, overflow);
         }
         if may_look {
             let _ = listener.set_nonblocking(false);
@@ -219,15 +220,15 @@ impl Server {
         true
     }
 
-    fn start(&self, (stream, peer): Accepted, newcomer: Newcomer, overflow: &Overflow) {
+    fn start(&self, (stream, peer): Accepted, pending: PendingConnection, overflow: &Overflow) {
         let (connections, stream) = (&self.handle.connections, Arc::new(stream));
         let limit = self.endpoint.settings.limits.max_connections;
-        let Some(slot) = connections.admit(Arc::clone(&stream), newcomer.arrived, limit) else {
+        let Some(permit) = connections.acquire(Arc::clone(&stream), pending.arrived, limit) else {
             return overflow.turn_away(stream, all_busy(limit));
         };
-        let (endpoint, own_slot) = (Arc::clone(&self.endpoint), Arc::clone(&slot));
+        let (endpoint, own_slot) = (Arc::clone(&self.endpoint), Arc::clone(&permit));
         let mut job: Job = Box::new(move || {
-            drop(newcomer);
+            drop(pending);
             connection::serve(&endpoint, &own_slot, peer);
         });
         let mut has_evicted = false;
@@ -235,14 +236,14 @@ impl Server {
             let Err(waiting) = self.endpoint.dispatcher.workers.run(job) else { return };
             job = waiting;
             // Marked busy, so that making room does not evict this very connection.
-            slot.set_busy();
+            permit.set_busy();
             has_evicted |= connections.make_room(SHORTAGE_PAUSE);
             if !has_evicted {
                 break;
             }
             thread::sleep(SHORTAGE_PAUSE);
         }
-        slot.leave();
+        permit.leave();
         overflow.turn_away(stream, Response::busy("the server is out of threads"));
     }
 }

@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Read};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::connections::{SHUTDOWN_WAKES_READS, Slot};
+use super::connections::{Permit, SHUTDOWN_WAKES_READS};
 use crate::threads::deadline_after;
 use crate::transport::http::framing::Source;
 use crate::transport::http::response::Response;
@@ -15,7 +15,7 @@ pub(super) enum NoInput {
 }
 
 pub(super) struct SocketSource<'l> {
-    slot: &'l Arc<Slot>,
+    permit: &'l Arc<Permit>,
     /// The read timeout that the socket has now. Setting it costs a system call, which most requests go without.
     timeout: Duration,
     io_timeout: Duration,
@@ -24,8 +24,8 @@ pub(super) struct SocketSource<'l> {
 }
 
 impl<'l> SocketSource<'l> {
-    pub(super) fn new(slot: &'l Arc<Slot>, io_timeout: Duration) -> Self {
-        Self { slot, timeout: Duration::ZERO, io_timeout, deadline: None }
+    pub(super) fn new(permit: &'l Arc<Permit>, io_timeout: Duration) -> Self {
+        Self { permit, timeout: Duration::ZERO, io_timeout, deadline: None }
     }
 
     /// Waits for the first bytes of a request.
@@ -34,12 +34,12 @@ impl<'l> SocketSource<'l> {
         buffer: &mut [u8],
         timeout: Duration,
     ) -> Result<usize, NoInput> {
-        self.slot.set_idle();
+        self.permit.set_idle();
         if !SHUTDOWN_WAKES_READS {
             self.await_input(timeout)?;
         }
         let count = self.read(buffer, timeout)?;
-        self.slot.set_busy();
+        self.permit.set_busy();
         Ok(count)
     }
 
@@ -47,14 +47,14 @@ impl<'l> SocketSource<'l> {
     /// may lose the input of a read that times out.
     fn await_input(&mut self, timeout: Duration) -> Result<(), NoInput> {
         const STEP: Duration = Duration::from_millis(100);
-        let (stream, started) = (self.slot.stream().ok_or(NoInput::Ended)?, Instant::now());
+        let (stream, started) = (self.permit.stream().ok_or(NoInput::Ended)?, Instant::now());
         stream.set_read_timeout(Some(STEP)).map_err(|_| NoInput::Ended)?;
         self.timeout = STEP;
         while stream
             .peek(&mut [0])
             .is_err_and(|error| matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut))
         {
-            if self.slot.is_closing() {
+            if self.permit.is_closing() {
                 return Err(NoInput::Ended);
             } else if started.elapsed() >= timeout {
                 return Err(NoInput::TimedOut);
@@ -69,7 +69,7 @@ impl<'l> SocketSource<'l> {
     }
 
     fn read(&mut self, buffer: &mut [u8], timeout: Duration) -> Result<usize, NoInput> {
-        let stream = self.slot.stream().ok_or(NoInput::Ended)?;
+        let stream = self.permit.stream().ok_or(NoInput::Ended)?;
         if timeout.is_zero() {
             return Err(NoInput::TimedOut);
         }
@@ -97,7 +97,7 @@ impl Source for SocketSource<'_> {
                 408,
                 format!("the request took longer than {limit:?} (`io_timeout`)"),
             ),
-            NoInput::Ended if self.slot.is_closing() => {
+            NoInput::Ended if self.permit.is_closing() => {
                 Response::busy("this connection is being closed")
             }
             NoInput::Ended => Response::refusal(400, "the request ended before it was complete"),

@@ -3,15 +3,16 @@
 //! The system lets a thread whose client is quick keep its core for milliseconds, and gives the thread
 //! that accepts no more time than any of hundreds of others.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::threads::{lock, wait_while};
 
-/// While so many new connections are waiting for their threads, the open ones stand back.
-const CROWD: usize = 8;
+/// While so many new connections are waiting for their threads, the open ones pause (accept back-pressure).
+const BACKLOG: usize = 8;
 /// So that a flood of new connections does not stop the open ones.
 const LONGEST_WAIT: Duration = Duration::from_millis(100);
 /// Two yields in a row that give other work this much of the core stop the yields for ten times as long.
@@ -23,15 +24,15 @@ pub(super) struct Turns {
     /// The time that all requests have taken.
     served_micros: AtomicU64,
     yields_from_micros: AtomicU64,
-    newcomers: AtomicUsize,
-    /// The last newcomer found no free place. Nobody stands back then, since that keeps a place busy.
+    pending: AtomicUsize,
+    /// The last new connection found no free permit. No open one pauses then, since that keeps a permit busy.
     pub(super) is_full: AtomicBool,
     waiting: Mutex<()>,
-    crowd_is_in: Condvar,
+    backlog_cleared: Condvar,
 }
 
 /// Stands for a connection until its thread runs.
-pub(super) struct Newcomer {
+pub(super) struct PendingConnection {
     turns: Arc<Turns>,
     pub(super) arrived: u64,
 }
@@ -42,10 +43,10 @@ impl Turns {
             epoch: Instant::now(),
             served_micros: 0.into(),
             yields_from_micros: 0.into(),
-            newcomers: 0.into(),
+            pending: 0.into(),
             is_full: false.into(),
             waiting: Mutex::default(),
-            crowd_is_in: Condvar::new(),
+            backlog_cleared: Condvar::new(),
         })
     }
 
@@ -58,11 +59,11 @@ impl Turns {
     /// it returns at once.
     pub(super) fn pass(&self, began: u64) {
         let now = self.clock();
-        let has_crowd = || self.newcomers.load(Relaxed) >= CROWD && !self.is_full.load(Relaxed);
+        let has_backlog = || self.pending.load(Relaxed) >= BACKLOG && !self.is_full.load(Relaxed);
         self.served_micros.fetch_add(now.saturating_sub(began), Relaxed);
-        if has_crowd() {
-            drop(wait_while(&self.crowd_is_in, lock(&self.waiting), LONGEST_WAIT, |()| {
-                has_crowd()
+        if has_backlog() {
+            drop(wait_while(&self.backlog_cleared, lock(&self.waiting), LONGEST_WAIT, |()| {
+                has_backlog()
             }));
         } else if now >= self.yields_from_micros.load(Relaxed) {
             self.yield_core(now);
@@ -84,17 +85,17 @@ impl Turns {
         }
     }
 
-    pub(super) fn arrive(self: &Arc<Self>) -> Newcomer {
-        self.newcomers.fetch_add(1, Relaxed);
-        Newcomer { turns: Arc::clone(self), arrived: self.clock() }
+    pub(super) fn arrive(self: &Arc<Self>) -> PendingConnection {
+        self.pending.fetch_add(1, Relaxed);
+        PendingConnection { turns: Arc::clone(self), arrived: self.clock() }
     }
 }
 
-impl Drop for Newcomer {
+impl Drop for PendingConnection {
     fn drop(&mut self) {
-        if self.turns.newcomers.fetch_sub(1, Relaxed) == CROWD {
+        if self.turns.pending.fetch_sub(1, Relaxed) == BACKLOG {
             drop(lock(&self.turns.waiting));
-            self.turns.crowd_is_in.notify_all();
+            self.turns.backlog_cleared.notify_all();
         }
     }
 }

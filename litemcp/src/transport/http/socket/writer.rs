@@ -5,7 +5,7 @@ use std::net::{Shutdown, TcpStream};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::connections::Slot;
+use super::connections::Permit;
 use super::linger;
 use super::outlet::SocketOutlet;
 use crate::threads::Claim;
@@ -26,7 +26,7 @@ enum AfterResponse {
 }
 
 pub(super) struct SocketWriter {
-    slot: Arc<Slot>,
+    permit: Arc<Permit>,
     io_timeout: Duration,
     is_http_1_0: bool,
     after_response: AfterResponse,
@@ -38,9 +38,13 @@ pub(super) struct SocketWriter {
 
 impl SocketWriter {
     /// Without `framing`, the request was not understood, and the connection ends here.
-    pub(super) fn new(slot: &Arc<Slot>, framing: Option<Framing>, io_timeout: Duration) -> Self {
+    pub(super) fn new(
+        permit: &Arc<Permit>,
+        framing: Option<Framing>,
+        io_timeout: Duration,
+    ) -> Self {
         Self {
-            slot: Arc::clone(slot),
+            permit: Arc::clone(permit),
             io_timeout,
             is_http_1_0: framing.is_some_and(|framing| framing.is_http_1_0),
             after_response: if framing.is_some_and(|framing| framing.keep_alive) {
@@ -64,7 +68,7 @@ impl SocketWriter {
     /// Writes what a slow client has not taken of its stream first.
     pub(super) fn write<const N: usize>(&mut self, parts: [&[u8]; N]) {
         let Some(stream) =
-            self.slot.stream().filter(|_| self.after_response != AfterResponse::Broken)
+            self.permit.stream().filter(|_| self.after_response != AfterResponse::Broken)
         else {
             return;
         };
@@ -85,7 +89,7 @@ impl SocketWriter {
 
     fn head(&mut self, head: &ResponseHead, end: BodyEnd) -> Vec<u8> {
         if self.after_response == AfterResponse::Reuse
-            && (matches!(end, BodyEnd::Close) || !self.slot.may_continue())
+            && (matches!(end, BodyEnd::Close) || !self.permit.may_continue())
         {
             self.after_response = AfterResponse::Close;
         }
@@ -98,10 +102,10 @@ impl SocketWriter {
 
     fn complete(&self) {
         if matches!(self.after_response, AfterResponse::Abandon | AfterResponse::Broken) {
-            if let Some(stream) = self.slot.release_stream() {
+            if let Some(stream) = self.permit.release_stream() {
                 linger::close(stream);
             }
-            self.slot.leave();
+            self.permit.leave();
         }
     }
 
@@ -113,9 +117,9 @@ impl SocketWriter {
                 if self.events.is_some() {
                     self.try_stream(COMMENT);
                 } else if self.is_http_1_0 {
-                    // There are no such bytes. It gets its reply, if it is still there, but keeps no place.
+                    // There are no such bytes. It gets its reply, if it is still there, but keeps no permit.
                     (self.nudged, self.after_response) = (false, AfterResponse::Close);
-                    self.slot.leave();
+                    self.permit.leave();
                 } else {
                     self.write([CONTINUE]);
                 }
@@ -127,7 +131,7 @@ impl SocketWriter {
 
     /// Whether the client has closed its sending side. It may have left, or may still be reading.
     fn has_input_ended(&self) -> io::Result<bool> {
-        let stream = self.slot.stream().ok_or(ErrorKind::NotConnected)?;
+        let stream = self.permit.stream().ok_or(ErrorKind::NotConnected)?;
         stream.set_nonblocking(true)?;
         let peeked = stream.peek(&mut [0]);
         stream.set_nonblocking(false)?;
@@ -146,7 +150,8 @@ impl ResponseWriter for SocketWriter {
     fn open_stream(&mut self, head: &ResponseHead) {
         let is_chunked = !self.is_http_1_0;
         let unsent = self.head(head, if is_chunked { BodyEnd::LastChunk } else { BodyEnd::Close });
-        self.events = self.slot.stream().map(|stream| SocketOutlet { stream, is_chunked, unsent });
+        self.events =
+            self.permit.stream().map(|stream| SocketOutlet { stream, is_chunked, unsent });
     }
 
     fn try_stream(&mut self, bytes: &[u8]) -> bool {
@@ -191,7 +196,7 @@ impl ResponseWriter for SocketWriter {
         self.open_stream(head);
         let events =
             self.events.take().filter(|events| events.stream.set_nonblocking(true).is_ok())?;
-        self.slot.leave();
+        self.permit.leave();
         Some(Box::new(events))
     }
 
