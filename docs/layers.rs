@@ -114,7 +114,9 @@ fn no_files_of_the_core_use_each_other_in_a_circle() {
                 .nth(1)
         });
         let layer = file.strip_prefix(SOURCE).unwrap().iter().next().unwrap();
-        for name in items.chain(file.file_stem().unwrap().to_str()) {
+        let is_folder = |name: &&str| Path::new(SOURCE).join(layer).join(name).is_dir();
+        for name in items.chain(file.file_stem().unwrap().to_str()).filter(|name| !is_folder(name))
+        {
             defined_in.entry((layer, name)).or_insert_with(Vec::new).push(file);
         }
     }

@@ -99,7 +99,9 @@ fn shorten_singles(keywords: &mut Keywords) {
             .as_f64()
             .filter(|&double| f64::from(double as f32) == double)
             .map(|double| double as f32);
-        if let Some(shortest) = single.and_then(|single| to_text(&single).parse::<f64>().ok()) {
+        if let Some(shortest) =
+            single.and_then(|single| serde_json::from_str::<f64>(&to_text(&single)).ok())
+        {
             *value = shortest.into();
         }
     }

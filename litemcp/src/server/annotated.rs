@@ -1,6 +1,7 @@
 //! Finds the functions that carry an attribute.
 
 use std::any::{Any, TypeId, type_name};
+use std::collections::BinaryHeap;
 
 use super::ServerBuilder;
 use crate::__private::{ANNOTATED, Annotated};
@@ -151,8 +152,7 @@ impl Definition {
 
 /// What `part` gives for the annotated functions, in order and each once.
 fn distinct<T: Ord>(part: fn(&Annotated) -> T) -> Vec<T> {
-    let mut all: Vec<_> = ANNOTATED.iter().map(part).collect();
-    all.sort_unstable();
+    let mut all = ANNOTATED.iter().map(part).collect::<BinaryHeap<_>>().into_sorted_vec();
     all.dedup();
     all
 }

@@ -4,6 +4,7 @@ pub(crate) mod base64;
 pub(crate) mod date;
 
 use std::borrow::Cow;
+use std::collections::BinaryHeap;
 
 use crate::json::to_text;
 
@@ -60,10 +61,9 @@ pub(crate) fn nearest<'a>(
 /// Whether `word` is `name` with a slip of the fingers. It allows less than [`nearest`] does, since
 /// a wrong "yes" here is an error and not a hint.
 pub(crate) fn is_slip_of(word: &str, name: &str) -> bool {
-    let (mut word, mut name) = (letters(word), letters(name));
+    let (word, name) = (letters(word), letters(name));
     let Some(distance) = edit_distance(&word, &name, 3) else { return false };
-    word.sort_unstable();
-    name.sort_unstable();
+    let [word, name] = [word, name].map(|letters| BinaryHeap::from(letters).into_sorted_vec());
     match name.len() {
         0..4 => distance == 0,
         4..8 => distance <= 1 || (distance == 2 && word == name),

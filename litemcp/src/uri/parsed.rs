@@ -1,5 +1,6 @@
 //! URIs in a normal form, in which those that RFC 3986 (section 6.2) calls equivalent are equal.
 
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
 /// One byte of a URI, after its escapes have been read.
@@ -127,9 +128,9 @@ impl Uri {
     pub(crate) fn loose_key(&self) -> Key {
         let key = self.decoded().key();
         let (before, query) = key.split_at(find(&key, 0, b"?"));
-        let mut pairs: Vec<_> =
+        let pairs: BinaryHeap<_> =
             query.split(|unit| unit.is_one_of(b"?&")).filter(|pair| !pair.is_empty()).collect();
-        pairs.sort_unstable();
+        let mut pairs = pairs.into_sorted_vec();
         pairs.insert(0, before);
         pairs.join(&Plain(b'&'))
     }

@@ -1,5 +1,7 @@
 //! Reads the values of keywords. Each error completes a sentence that starts with the keyword.
 
+use std::collections::BinaryHeap;
+
 use serde_json::Value;
 
 use crate::json::{Document, Number, to_text};
@@ -58,7 +60,7 @@ pub(super) fn types(value: &Value) -> Result<Types, String> {
 }
 
 pub(super) fn choices(listed: &[Value]) -> Result<Choices, String> {
-    let (mut types, mut strings, mut others) = (Types::NONE, Vec::new(), Vec::new());
+    let (mut types, mut strings, mut others) = (Types::NONE, BinaryHeap::new(), BinaryHeap::new());
     for value in listed {
         let document = Document::from_value(value).map_err(|why| format!("is unusable: {why}"))?;
         let json = document.root();
@@ -68,7 +70,6 @@ pub(super) fn choices(listed: &[Value]) -> Result<Choices, String> {
             None => others.push(json.canonical()),
         }
     }
-    strings.sort_unstable();
-    others.sort_unstable();
+    let (strings, others) = (strings.into_sorted_vec(), others.into_sorted_vec());
     Ok(Choices { listed: listed.to_vec(), types, strings, others })
 }

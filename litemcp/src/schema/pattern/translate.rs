@@ -3,6 +3,8 @@
 //! Where ECMA-262 gives a piece a meaning, it has that. Where it does not, it has the meaning that
 //! Rust's `regex` crate gives it, since that is the syntax that Rust programmers write.
 
+use std::collections::HashSet;
+
 use super::class::{self, Class, Item, LINE_ENDS, ecma_char};
 pub(super) use super::escape::Syntax;
 use super::escape::{self, SYNTAX_CHARACTERS, enclosed, next, skip};
@@ -409,14 +411,14 @@ impl<'p> Translator<'p> {
         &start[..start.len() - self.rest.len()]
     }
 
-    fn finish(mut self) -> Result<Translation, String> {
+    fn finish(self) -> Result<Translation, String> {
         if !self.groups.is_empty() {
             return Err("it has a `(` that is not closed".to_owned());
         }
-        self.captures.sort_unstable();
+        let names: HashSet<&str> = self.captures.iter().copied().collect();
         let exists = |name: &str| {
             name.parse().map_or_else(
-                |_| !name.is_empty() && self.captures.binary_search(&name).is_ok(),
+                |_| !name.is_empty() && names.contains(name),
                 |number: usize| number <= self.captures.len(),
             )
         };
