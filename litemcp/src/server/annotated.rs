@@ -10,7 +10,7 @@ use crate::handler::{Definition, Kind};
 /// A crate that nothing names is not linked, and its functions are then not there to be found.
 const LINK_HINT: &str = "if they are in a library crate, add `use that_crate as _;` to this one";
 
-/// Annotated functions.
+/// # Annotated functions
 impl ServerBuilder {
     /// A server with every `#[tool]`, `#[resource]` and `#[prompt]` function in the program, named
     /// after their Cargo package.

@@ -56,7 +56,7 @@ pub struct ServerBuilder {
     pub(super) problems: Vec<String>,
 }
 
-/// Handlers and their state.
+/// # Handlers and their state
 impl ServerBuilder {
     /// A server with no handlers yet.
     pub fn new(name: impl Into<String>, version: impl Into<String>) -> Self {
@@ -186,7 +186,7 @@ impl ServerBuilder {
     }
 }
 
-/// The finished server.
+/// # The finished server
 impl ServerBuilder {
     /// Makes a server without a socket.
     pub fn build(self) -> Result<ServerCore, BuildError> {

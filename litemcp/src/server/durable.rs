@@ -2,7 +2,9 @@ use std::time::Duration;
 
 use super::ServerBuilder;
 
-/// [Tasks](crate::server::Tool::task) and [retry-safe calls](crate::server::Tool::retry_safe).
+/// # Long jobs and idempotency
+///
+/// See [`Tool::task`](crate::server::Tool::task) and [`Tool::retry_safe`](crate::server::Tool::retry_safe).
 impl ServerBuilder {
     /// How long a request waits for a call that is running apart from it, before it is answered with a
     /// retryable `timeout`. The default is 20 seconds, which is less than hosts wait.

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use super::ServerBuilder;
 
-/// Questions to the user (elicitation), and the records that calls leave.
+/// # Elicitation: questions to the user
 impl ServerBuilder {
     /// The secrets that protect session ids, and the state of calls with [questions](crate::elicitation).
     ///

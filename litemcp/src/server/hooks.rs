@@ -8,7 +8,9 @@ use crate::error::ToolError;
 use crate::handler::Output;
 use crate::protocol::RequestHead;
 
-/// Who may call what, and middleware. A panic in a hook costs at most its own request.
+/// # Authentication, access and middleware
+///
+/// A panic in a hook costs at most its own request.
 impl ServerBuilder {
     /// Identifies the caller of each request from its head, before the body is read.
     ///

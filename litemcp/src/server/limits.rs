@@ -3,7 +3,9 @@ use std::time::Duration;
 use super::ServerBuilder;
 use crate::json::MAX_DEPTH;
 
-/// Limits. A refusal names the method that sets the limit.
+/// # Limits and shutdown
+///
+/// A refusal names the method that sets the limit.
 impl ServerBuilder {
     /// The time limit of every tool, resource and prompt that has none of its own. By default
     /// there is none. It covers the `authorize` hooks and validation too.

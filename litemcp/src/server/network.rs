@@ -3,7 +3,7 @@ use crate::error::ToolError;
 use crate::handler::{Output, ResourceOutput};
 use crate::http::{HEALTH_PATH, READY_PATH, RequestHead};
 
-/// Where the server answers, and to whom.
+/// # HTTP: paths, probes, origins and hosts
 impl ServerBuilder {
     /// The path of the endpoint. The default is `/mcp`.
     #[track_caller]

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::ServerBuilder;
 
-/// OAuth.
+/// # OAuth
 impl ServerBuilder {
     /// Identifies callers by [OAuth](crate::oauth) access tokens.
     #[track_caller]

@@ -3,7 +3,7 @@ use std::time::Duration;
 use super::ServerBuilder;
 use crate::protocol::{Cache, CacheScope, Icon, LogLevel};
 
-/// What the server says, and how it reads calls.
+/// # What the server says, and how it reads arguments
 impl ServerBuilder {
     /// The name that the server gives to clients.
     pub fn name(mut self, name: impl Into<String>) -> Self {

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::{ServerBuilder, ServerCore};
 
-/// Sessions, for clients of older revisions.
+/// # Sessions, for clients of older revisions
 impl ServerBuilder {
     /// Gives clients of revisions before 2026-07-28 a session, over which they are asked
     /// [questions](crate::elicitation), can cancel, and hear of changes.

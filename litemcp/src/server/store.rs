@@ -1,7 +1,7 @@
 use super::ServerBuilder;
 use crate::extensions::store::{self, Store};
 
-/// Replicas.
+/// # Stores and replicas
 impl ServerBuilder {
     /// Keeps what outlives a request in this [store](crate::store), and not in the process's memory.
     ///

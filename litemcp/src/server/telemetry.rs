@@ -1,6 +1,6 @@
 use super::{CallEvent, ServerBuilder};
 
-/// Logs and monitoring.
+/// # Logs and monitoring
 impl ServerBuilder {
     /// Adds an observer that sees each message once. No reply waits for it.
     ///

@@ -103,21 +103,12 @@ impl<'m> Incoming<'m> {
 
     /// Gives the reply, and the error of a failed call with its source. It returns at the time
     /// limit of a handler that is stuck.
-    pub(crate) fn await_reply(self) -> Option<(Vec<u8>, Option<ToolError>)> {
-        let kept = Arc::new(Mutex::new(None));
-        let own = Arc::clone(&kept);
-        self.answer_until(
-            true,
-            Box::new(move |reply| {
-                let error = if let ReplyKind::Failed(error) = reply.kind {
-                    Some(error.clone())
-                } else {
-                    None
-                };
-                *lock(&own) = Some((reply.bytes.to_vec(), error));
-            }),
-        );
-        lock(&kept).take()
+    pub(crate) fn await_reply(self) -> Option<KeptReply> {
+        let kept = Arc::new(OnceLock::new());
+        let slot = ReplySlot(Arc::clone(&kept));
+        self.answer_until(true, Box::new(move |reply| slot.fill(reply)));
+        // The handler may have returned just as the watchdog began to answer for it.
+        kept.wait().clone()
     }
 
     /// Returns when the work on the message has ended, or with `ends_at_time_limit` when it has been answered for.
@@ -181,6 +172,25 @@ impl<'m> Incoming<'m> {
 impl fmt::Debug for Incoming<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Incoming").field("caller", &self.sender.caller).finish_non_exhaustive()
+    }
+}
+
+type KeptReply = (Vec<u8>, Option<ToolError>);
+
+/// It is filled with `None` if it is dropped without a reply.
+struct ReplySlot(Arc<OnceLock<Option<KeptReply>>>);
+
+impl ReplySlot {
+    fn fill(self, reply: &Reply<'_>) {
+        let error =
+            if let ReplyKind::Failed(error) = reply.kind { Some(error.clone()) } else { None };
+        let _ = self.0.set(Some((reply.bytes.to_vec(), error)));
+    }
+}
+
+impl Drop for ReplySlot {
+    fn drop(&mut self) {
+        let _ = self.0.set(None);
     }
 }
 

@@ -257,3 +257,31 @@ fn a_full_store_refuses_new_work_and_keeps_its_promises() {
     gate.open();
     await_status(&client, &running, "completed");
 }
+
+#[test]
+fn a_retry_whose_claim_is_in_doubt_keeps_the_steps_that_had_finished() {
+    let (link, charges, runs) = (Link::new(), Counter::default(), Counter::default());
+    let tool = Tool::new("pay", "", move |(), ctx| {
+        let charge = ctx.once("charge", || Ok(charges.next()))?;
+        if runs.next() == 1 { Err(ToolError::rate_limited("later")) } else { Ok(json!(charge)) }
+    });
+    let client = client(builder().register(tool.task().retry_safe()).store(link.clone()));
+    assert_says(client.call::<u32>("pay", keyed("k")).unwrap_err(), "later");
+    link.lose_next_reply();
+    assert_says(client.call::<u32>("pay", keyed("k")).unwrap_err(), "cannot reach its store");
+    assert_eq!(insist::<u32>(&client, "pay", &keyed("k")).unwrap(), 1);
+}
+
+#[test]
+fn a_late_signal_of_a_cancelled_task_spares_the_next_one() {
+    let (gate, link) = (Gate::default(), Link::new());
+    let [a, b] = [link.clone(), link.another()].map(|link| replica(work(&gate).task(), &link));
+    let first = resuming(&a.call::<u32>("work", ()).unwrap_err());
+    a.with_tasks().request("tasks/cancel", json!({"taskId": first["resume_task"]})).unwrap();
+    assert_says(a.call::<u32>("work", first).unwrap_err(), "cancelled");
+    let second = resuming(&b.call::<u32>("work", ()).unwrap_err());
+    link.repeat_signals();
+    thread::sleep(MOMENT);
+    gate.open();
+    assert_eq!(insist::<u32>(&b, "work", &second).unwrap(), 1);
+}

@@ -9,10 +9,13 @@ use std::time::Duration;
 
 use litemcp::store::{Memory, Store};
 
+type Signal = (String, Vec<u8>);
+
 #[derive(Clone)]
 pub struct Link {
     store: Arc<dyn Store>,
     written: Arc<Mutex<BTreeSet<String>>>,
+    published: Arc<Mutex<Vec<Signal>>>,
     is_cut: Arc<AtomicBool>,
     is_full: Arc<AtomicBool>,
     loses_reply: Arc<AtomicBool>,
@@ -27,6 +30,7 @@ impl Link {
         Self {
             store: Arc::new(store),
             written: Arc::default(),
+            published: Arc::default(),
             is_cut: Arc::default(),
             is_full: Arc::default(),
             loses_reply: Arc::default(),
@@ -52,6 +56,14 @@ impl Link {
     #[cfg(feature = "tasks")]
     pub fn lose_next_reply(&self) {
         self.loses_reply.store(true, SeqCst);
+    }
+
+    /// Delivers each signal so far once more, as if it had been slow.
+    #[cfg(feature = "tasks")]
+    pub fn repeat_signals(&self) {
+        for (channel, message) in &*self.published.lock().unwrap() {
+            self.store.publish(channel, message).unwrap();
+        }
     }
 
     /// Each key that has a value, with that and what is left of its lifetime.
@@ -99,6 +111,7 @@ impl Store for Link {
     }
 
     fn publish(&self, channel: &str, message: &[u8]) -> io::Result<()> {
+        self.published.lock().unwrap().push((channel.to_owned(), message.to_vec()));
         self.pass().and_then(|()| self.store.publish(channel, message))
     }
 
