@@ -1,7 +1,6 @@
 //! The entries of a server at one moment. A change makes a new snapshot, so no reader waits for it.
 
 use std::collections::BinaryHeap;
-use std::iter;
 use std::sync::Arc;
 
 use super::entry::Entry;
@@ -186,9 +185,10 @@ impl Snapshot {
             let template = self.templates.entries()[place].template()?;
             Some((template.specificity, template.starts_like(text), place))
         };
-        let mut candidates: BinaryHeap<_> =
-            forms().flat_map(|form| self.templates.candidates(form)).filter_map(rank).collect();
-        iter::from_fn(|| candidates.pop()).find_map(|(.., place)| {
+        let candidates = forms().flat_map(|form| self.templates.candidates(form)).filter_map(rank);
+        let mut candidates = candidates.collect::<BinaryHeap<_>>().into_sorted_vec();
+        candidates.dedup();
+        candidates.into_iter().rev().find_map(|(.., place)| {
             let entry = &self.templates.entries()[place];
             let variables = forms().find_map(|form| entry.template()?.matches(form, reading))?;
             exists(entry).then_some((entry, variables))

@@ -1,4 +1,4 @@
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::sync::{Arc, OnceLock};
 
 type Value = Arc<dyn Any + Send + Sync>;
@@ -8,12 +8,16 @@ type Value = Arc<dyn Any + Send + Sync>;
 /// It is a list that only grows, so any thread can add to it and borrow from it without a lock. An empty
 /// map allocates nothing, and a clone shares the values.
 #[derive(Clone, Default)]
-pub(crate) struct TypeMap(OnceLock<Box<(Value, TypeMap)>>);
+pub(crate) struct TypeMap(OnceLock<Box<(TypeId, Value, TypeMap)>>);
 
 impl TypeMap {
     pub(crate) fn get<T: Any>(&self) -> Option<&T> {
-        let (value, rest) = &**self.0.get()?;
-        value.downcast_ref().or_else(|| rest.get())
+        self.find(TypeId::of::<T>())?.downcast_ref()
+    }
+
+    fn find(&self, wanted: TypeId) -> Option<&Value> {
+        let (id, value, rest) = &**self.0.get()?;
+        if *id == wanted { Some(value) } else { rest.find(wanted) }
     }
 
     pub(crate) fn get_or_insert_with<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> &T {
@@ -24,7 +28,8 @@ impl TypeMap {
     pub(crate) fn insert<T: Any + Send + Sync>(&self, value: T) -> &T {
         let (new, mut map): (Value, _) = (Arc::new(value), self);
         loop {
-            let (value, rest) = &**map.0.get_or_init(|| Box::new((new.clone(), Self::default())));
+            let node = || Box::new((TypeId::of::<T>(), new.clone(), Self::default()));
+            let (_, value, rest) = &**map.0.get_or_init(node);
             match value.downcast_ref() {
                 Some(found) => return found,
                 None => map = rest,
@@ -41,6 +46,6 @@ impl TypeMap {
         edit(&mut value);
         // The new value comes first, and so hides the old one.
         let rest = std::mem::take(self);
-        self.0 = Box::new((Arc::new(value) as Value, rest)).into();
+        self.0 = Box::new((TypeId::of::<T>(), Arc::new(value) as Value, rest)).into();
     }
 }

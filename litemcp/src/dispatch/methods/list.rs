@@ -4,6 +4,7 @@
 //! and neither skips nor repeats an item when the list changes between pages.
 
 use std::borrow::Cow;
+use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use crate::catalog::{Entry, Index};
@@ -50,8 +51,9 @@ pub(crate) fn resources(
     // One more than a page shows that there is a next one.
     let most = request.dispatcher.settings.page_size.saturating_add(1);
     let fixed = visible(catalog.resources.after(&after), request).take(most);
-    let mut items: Vec<_> =
-        fixed.map(|entry| (Cow::from(entry.definition.key()), Cow::from(&entry.listing))).collect();
+    let mut items: BinaryHeap<_> = fixed
+        .map(|entry| (Cow::from(entry.definition.key()), false, Cow::from(&entry.listing)))
+        .collect();
 
     let listers: Vec<_> = visible(catalog.templates.entries(), request)
         .filter_map(|entry| Some((entry, entry.definition.options.lister.as_ref()?)))
@@ -64,16 +66,19 @@ pub(crate) fn resources(
     {
         let media_type = entry.definition.options.mime_type.as_deref();
         let listed = run_callback(request, entry, |ctx| lister(ctx, media_type))?;
-        for (uri, json) in listed.into_iter().filter(|(uri, _)| *uri > after) {
-            // A fixed resource comes before one that a template lists under the same URI.
-            if let Err(place) = items.binary_search_by(|(own, _)| (**own).cmp(&uri)) {
-                items.insert(place, (uri.into(), json.into()));
-                items.truncate(most);
-            }
-        }
+        let later = listed.into_iter().filter(|(uri, _)| *uri > after);
+        items.extend(later.map(|(uri, json)| (uri.into(), true, json.into())));
     }
+    // A fixed resource comes before one that a template lists under the same URI.
+    let mut items = items.into_sorted_vec();
+    items.dedup_by(|(one, ..), (other, ..)| one == other);
     Ok(request.succeed(out, |result| {
-        write_page(request, "resources", items.iter().map(|(uri, json)| (&**uri, &**json)), result);
+        write_page(
+            request,
+            "resources",
+            items.iter().map(|(uri, _, json)| (&**uri, &**json)),
+            result,
+        );
         write_cache(request, catalog.has_scoped_resources() || !listers.is_empty(), result);
     }))
 }

@@ -163,6 +163,7 @@ impl Opened {
                     task.end(request, Ending::Fault(error))
                 }
                 _ if recorded::may_run_again(&task.found.record, &task.entry) => {
+                    task.check_access(request)?;
                     task.resume(request)
                 }
                 _ => task.end(request, Ending::Fault(recorded::unknown(&task.entry))),
@@ -176,6 +177,22 @@ impl Opened {
                 }
                 Err(failure) => return Err(failure),
             }
+        }
+    }
+
+    /// Fails if middleware has refused its last run, and would refuse this request too.
+    fn check_access(&self, request: &Request<'_>) -> Result<(), Failure> {
+        if !self.found.record.is_refusal {
+            return Ok(());
+        }
+        match replay::deliver(
+            request,
+            &self.entry,
+            self.found.record.clone(),
+            (None, &Round::default()),
+        )? {
+            Outcome::Error(error) => Err(error.into()),
+            _ => Ok(()),
         }
     }
 

@@ -39,15 +39,20 @@ impl Binding {
 
     /// Adds those that have been read so far.
     pub(crate) fn extend(&mut self, sender: &Sender) {
-        let Some(head) = &sender.head else { return };
-        let (caller, authenticated_by) = (sender.caller.as_ref(), head.reads.of_authentication());
+        let caller = sender.caller.as_ref();
+        let Some(head) = sender.head.as_ref().filter(|_| caller.and_then(Caller::tenant).is_none())
+        else {
+            return;
+        };
+        let authenticated_by = head.reads.of_authentication();
         let mut names = head.reads.names();
         // Data of a caller without a tenant may be that tenant.
-        if caller.is_some_and(|caller| caller.has_data() && caller.tenant().is_none()) {
+        if caller.is_some_and(Caller::has_data) {
             names.extend_from_slice(authenticated_by);
         }
         if names.iter().any(|name| name == EXTENSIONS) {
-            let all = head.header_names().map(str::to_ascii_lowercase);
+            let all =
+                head.header_names().chain(["authorization", "cookie"]).map(str::to_ascii_lowercase);
             names.extend(all.filter(|name| !OF_THE_WAY.split(' ').any(|own| own == name)));
         }
         let has_read =

@@ -60,7 +60,10 @@ impl Layer for Resume {
         if !round.supported.is_empty() {
             Binding::watch(&request.inbound.sender);
         }
-        invocation.supervision.context.begin_round(round);
+        // Most calls have no use for a round, and an empty one is made when it is needed.
+        if !round.supported.is_empty() || round.carried.conversation.is_some() {
+            invocation.supervision.context.begin_round(round);
+        }
         let mut outcome = onward.run(invocation)?;
         if request.inbound.negotiated.is_older() && outcome.interim::<Round>().is_some() {
             let why = format!(
@@ -79,8 +82,8 @@ struct RunRound;
 impl Layer for RunRound {
     fn call(&self, invocation: Invocation<'_>, onward: Onward<'_>) -> Result<Outcome, Failure> {
         let context = Arc::clone(&invocation.supervision.context);
-        let spent = Spent::take(onward.request, onward.target.entry, &context.round());
-        let spent = match spent {
+        let take = |_| Spent::take(onward.request, onward.target.entry, &context.round());
+        let spent = match onward.request.param("requestState").map_or(Ok(None), take) {
             Ok(spent) => spent,
             Err(error) => return Err(invocation.supervision.refuse(error.into())),
         };

@@ -234,3 +234,15 @@ async fn a_tenant_that_a_tower_layer_has_found_keeps_a_key_from_another() {
         assert_says(text(&serde_json::from_slice(&body).unwrap()), says);
     }
 }
+
+#[test]
+fn a_caller_with_a_tenant_is_bound_to_no_header() {
+    let order = Tool::new("order", "", |(), ctx| {
+        Ok(json!(ctx.request().and_then(|head| head.header("x-device"))))
+    });
+    let server = builder().register(order.retry_safe()).store(Memory::new());
+    let server = Running::new(server.authenticate(|_| Ok(Caller::new("user").with_tenant("acme"))));
+    for device in ["X-Device: phone", "X-Device: laptop"] {
+        assert_says(text(&server.post(&[device], call("order", keyed("1"))).json()), "phone");
+    }
+}

@@ -10,7 +10,8 @@ use litemcp::testing::Client;
 
 use super::{Confirm, Counter, MOMENT, await_status, get, insist, keyed, resuming, start};
 use crate::support::{
-    CAPABILITIES_KEY, Gate, Running, assert_says, builder, call, client, latest, request,
+    CAPABILITIES_KEY, Gate, Running, assert_says, builder, call, client, eventually, latest,
+    request,
 };
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -272,10 +273,7 @@ fn a_task_whose_answer_comes_while_access_is_revoked_goes_on_once_it_is_back() {
     policy.set(Access::Revoked);
     let answer = json!({"sure": {"action": "accept", "content": {"yes": true}}});
     client.request("tasks/update", json!({"taskId": id, "inputResponses": answer})).unwrap();
-    for _ in 0..3 {
-        std::thread::sleep(MOMENT);
-        assert_eq!(get(&client, &id).unwrap()["status"], "working");
-    }
+    eventually(|| get(&client, &id).is_err_and(|error| error.message().contains("revoked")));
     policy.set(Access::Full);
     assert_eq!(
         await_status(&client, &id, "completed")["result"]["structuredContent"]["result"],
@@ -310,4 +308,20 @@ fn a_failed_task_that_middleware_answers_for_counts_as_collected() {
         assert_eq!(insist::<String>(&client, "job", &arguments).unwrap(), "sorry");
     }
     assert_eq!(runs.get(), 2);
+}
+
+#[test]
+fn a_task_ends_when_middleware_refuses_it_for_its_answer() {
+    let job = Tool::new("job", "", |(), _| Ok("done")).task();
+    let server = builder().register(job).around(|call, next| {
+        let answer = call.context().elicit::<Confirm>("sure", "Sure?")?;
+        answer
+            .accepted()
+            .ok_or_else(|| ToolError::forbidden("declined"))
+            .and_then(|_| next.run(call))
+    });
+    let client = client(server).with_answer("sure", Answer::<Value>::Declined);
+    for client in [client.clone(), client.clone(), client.with_tasks()] {
+        assert_says(client.call::<String>("job", ()).unwrap_err(), "declined");
+    }
 }

@@ -12,8 +12,8 @@ use crate::error::Failure;
 
 impl Layer for DurableCalls {
     fn call(&self, invocation: Invocation<'_>, onward: Onward<'_>) -> Result<Outcome, Failure> {
-        let Durability { is_task, is_retry_safe, .. } = *Durability::of(onward.target.entry);
-        if is_task || is_retry_safe {
+        let own = onward.target.entry.definition.options.extensions.get::<Durability>();
+        if own.is_some_and(|own| own.is_task || own.is_retry_safe) {
             visit::call(onward.request, invocation)
         } else {
             onward.run(invocation)

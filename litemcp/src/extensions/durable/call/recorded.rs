@@ -7,7 +7,7 @@ use crate::catalog::Entry;
 use crate::dispatch::call::Outcome;
 use crate::dispatch::call::run::check_output;
 use crate::dispatch::{Dispatcher, Settings};
-use crate::error::ToolError;
+use crate::error::{ErrorCode, ToolError};
 use crate::extensions::durable::owner::Durable;
 use crate::extensions::durable::{Ending, Record, State};
 use crate::extensions::elicitation::{Capability, Round, Seal};
@@ -62,8 +62,17 @@ pub(crate) fn close(
                 error.allows_new_run() && !context.has_acted()
             }
         });
+    // A refusal that rests on an answer would be the same for every later request.
+    let may_pass = |error: &ToolError| {
+        error.is_retryable()
+            || matches!(error.code(), ErrorCode::Forbidden | ErrorCode::Unauthorized)
+    };
+    let is_postponed = is_refused
+        && *is_resumed
+        && error.is_some_and(may_pass)
+        && context.round().asked.is_empty();
     lease.close(|record| {
-        if is_refused && *is_resumed && record.digest.is_none() {
+        if is_postponed && record.digest.is_none() {
             // Only this request is refused. The task waits, as one that has lapsed, for one that is not.
             (record.lease_ms, record.is_refusal) = (0, true);
             return;
