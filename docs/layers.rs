@@ -120,7 +120,7 @@ fn no_files_of_the_core_use_each_other_in_a_circle() {
             defined_in.entry((layer, name)).or_insert_with(Vec::new).push(file);
         }
     }
-    let mut uses = BTreeMap::new();
+    let mut graph = BTreeMap::new();
     for (file, code) in &files {
         let layer = file.strip_prefix(SOURCE).unwrap().iter().next().unwrap();
         let names = [
@@ -134,16 +134,16 @@ fn no_files_of_the_core_use_each_other_in_a_circle() {
                 _ => None,
             }
         });
-        uses.insert(file, used.filter(|other| *other != file).collect::<BTreeSet<_>>());
+        graph.insert(file, used.filter(|other| *other != file).collect::<BTreeSet<_>>());
     }
-    assert!(uses.values().map(BTreeSet::len).sum::<usize>() > files.len());
+    assert!(graph.values().map(BTreeSet::len).sum::<usize>() > files.len());
     // A file that uses none of the remaining ones is in no circle.
-    while let Some(leaf) = uses
+    while let Some(leaf) = graph
         .iter()
-        .find(|(_, used)| used.iter().all(|one| !uses.contains_key(one)))
+        .find(|(_, used)| used.iter().all(|one| !graph.contains_key(one)))
         .map(|(&file, _)| file)
     {
-        uses.remove(leaf);
+        graph.remove(leaf);
     }
-    assert!(uses.is_empty(), "a circle is among {:#?}", uses.keys());
+    assert!(graph.is_empty(), "a circle is among {:#?}", graph.keys());
 }

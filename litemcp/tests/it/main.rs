@@ -3,6 +3,7 @@
 mod access;
 #[cfg(feature = "tokio")]
 mod asynchronous;
+mod custom_transport;
 #[cfg(feature = "tasks")]
 mod durable;
 mod errors;
@@ -16,7 +17,6 @@ mod promises;
 mod protocol;
 mod returns;
 mod schema;
-mod seam;
 mod services;
 #[cfg(feature = "elicitation")]
 mod sessions;

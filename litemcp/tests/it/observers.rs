@@ -42,7 +42,7 @@ fn no_reply_over_http_waits_for_an_observer() {
 }
 
 #[test]
-fn no_reply_on_the_seam_and_no_timeout_waits_for_an_observer() {
+fn no_reply_on_a_custom_transport_and_no_timeout_waits_for_an_observer() {
     let (observer, handler, events) = (Gate::default(), Gate::default(), Events::default());
     let server = held_up(&observer, &handler, &events).build().unwrap();
     assert_eq!(failure(&dispatch(&server, call("wait", json!({}))))["code"], "timeout");

@@ -47,9 +47,9 @@ fn main() {
         env::args().nth(1).inspect(|word| assert!(["weight", "again", "short"].contains(&&**word)));
     let is_short = mode.as_deref() == Some("short");
     let (rounds, seconds) = if is_short { (3, 1) } else { (7, 2) };
-    let weighs = matches!(mode.as_deref(), None | Some("weight"));
-    let weights = weight::build_all(weighs);
-    if weighs {
+    let is_from_nothing = matches!(mode.as_deref(), None | Some("weight"));
+    let weights = weight::build_all(is_from_nothing);
+    if is_from_nothing {
         let tables = report::weight(&weights, &weight::time_bare_servers());
         println!("{tables}");
         write_between(report::WEIGHT_MARK, &tables);

@@ -94,7 +94,7 @@ fn it_is_the_same_under_tower() {
 }
 
 #[test]
-fn on_the_seam_a_pipe_is_a_session_by_itself() {
+fn on_a_custom_transport_a_pipe_is_a_session_by_itself() {
     let server = builder().register(inquiry()).build().unwrap();
     let (outbox, inbox) = mpsc::channel::<Value>();
     let send = move |message: &[u8]| outbox.send(serde_json::from_slice(message).unwrap()).unwrap();

@@ -1,14 +1,16 @@
 //! `tools/call` of a task or a retry-safe tool: finds the call's record, and does what that calls for.
 
+mod collect;
+mod launch;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
 
 use super::address::{Address, By};
-use super::start::{self, OwnRun, Run};
-use super::{recorded, replay};
-use crate::access::Caller;
+use super::recorded;
+use super::start::OwnRun;
 use crate::catalog::Entry;
 use crate::dispatch::Request;
 use crate::dispatch::call::{Invocation, Outcome, Supervision};
@@ -17,10 +19,10 @@ use crate::extensions::durable::methods::demand_extension;
 use crate::extensions::durable::{
     Calls, Durability, Ending, Found, KEY_ARGUMENT, Progress, RESUME_ARGUMENT, Record, State, Task,
 };
-use crate::extensions::elicitation::{Binding, Capability, Carried, Round, Spent, random_name};
+use crate::extensions::elicitation::{Binding, Carried, Round};
 use crate::extensions::store::Waiter;
-use crate::handler::{Arguments, CallContext};
-use crate::json::{Document, Json, to_text};
+use crate::handler::CallContext;
+use crate::json::{Document, Json};
 use crate::threads::deadline_after;
 
 pub(crate) fn call(
@@ -250,108 +252,6 @@ impl Visit<'_> {
         Err(error.with_details(json!({RESUME_ARGUMENT: id})).into())
     }
 
-    /// Starts the call anew, in the place of the record `spent`.
-    fn begin(&mut self, spent: Option<&Found>) -> Result<Step, Failure> {
-        // A key lets only one run use an answer already.
-        let answers = match self.address.digest() {
-            Some(_) => None,
-            None => Spent::take(self.request, self.entry, &self.round)?,
-        };
-        let mut step = self.check_and_run(spent);
-        if let Some(answers) = answers.filter(|_| self.own_run.is_none()) {
-            let open = if let Ok(Step::Answer(outcome)) = &mut step {
-                outcome.interim::<Round>()
-            } else {
-                None
-            };
-            answers.give_back(open.map_or(&self.round, |round| round).carried.once.len());
-        }
-        step
-    }
-
-    fn check_and_run(&mut self, spent: Option<&Found>) -> Result<Step, Failure> {
-        if let Some(check) = &Durability::of(self.entry).before_task {
-            let supervision = self.supervision(self.round.carried.clone())?;
-            let (context, own) =
-                (Arc::clone(&supervision.context), start::for_handler(self.entry, self.arguments));
-            let arguments =
-                Arguments { json: own.root(), whole: None, schema: &self.entry.input.schema };
-            let verdict = supervision.run(|_, ctx| check(arguments, ctx)).into_result();
-            self.round = std::mem::take(&mut *context.round());
-            if self.round.is_open() && !matches!(verdict, Err(Failure::AnsweredElsewhere)) {
-                return Ok(Step::Answer(Outcome::Interim(Box::new(std::mem::take(
-                    &mut self.round,
-                )))));
-            }
-            verdict?;
-        }
-        let caller = self.request.inbound.caller();
-        let mut record = Record {
-            tool: self.entry.definition.name.clone(),
-            caller: caller.map(|caller| caller.id().to_owned()),
-            tenant: caller.and_then(Caller::tenant).map(str::to_owned),
-            headers: self.round.carried.headers.clone(),
-            digest: self.address.digest().cloned(),
-            secret: self.is_task().then(random_name).transpose()?,
-            arguments: self.is_task().then(|| to_text(&self.arguments)),
-            carried: self.round.carried.clone(),
-            ..Record::default()
-        };
-        // After a retryable error, a key keeps its id, and the steps that had finished.
-        let earlier =
-            spent.map(|found| &found.record).filter(|own| own.digest.is_some() && !own.is_refusal);
-        if let Some(Record { carried, headers, secret, .. }) = earlier {
-            record.carried.once.extend(carried.once.clone());
-            record.carried.has_doubtful_steps |= carried.has_doubtful_steps;
-            (record.headers, record.secret) = (headers.clone(), secret.clone().or(record.secret));
-        }
-        self.run(spent, record)
-    }
-
-    fn run(&mut self, previous: Option<&Found>, record: Record) -> Result<Step, Failure> {
-        // A task that is resumed by its id keeps the arguments that it was started with.
-        let stored = record.arguments.clone().filter(|_| matches!(self.address.by, By::Id(_)));
-        let stored = stored
-            .as_deref()
-            .map(|text| start::check_stored(self.request, self.entry, text))
-            .transpose()?;
-        let run = Run {
-            request: self.request,
-            entry: self.entry,
-            arguments: stored.as_ref().map_or(self.arguments, Document::root),
-            record_key: &self.address.record_key.clone(),
-            previous,
-        };
-        let id = self.id_of(&record);
-        let own = if self.is_task() {
-            self.dismiss_admission()?;
-            run.spawn(record, !self.wants_task)?
-        } else {
-            self.admission = Some(self.supervision(record.carried.clone())?);
-            run.inline(record, &mut self.admission)?
-        };
-        let Some(own) = own else { return Ok(Step::LookAgain) };
-        let outcome = match (self.wants_task, self.is_task()) {
-            (true, _) => Some(Outcome::Interim(Box::new(Task::new(
-                &self.address.record_key,
-                self.entry,
-                own.lease.record(),
-            )))),
-            (false, false) => {
-                own.take_outcome().filter(|_| own.may_be_told).map(|one| self.with_end(one, None))
-            }
-            (false, true) => None,
-        };
-        if let (Some(id), None) = (id, self.address.digest()) {
-            self.address.by = By::Id(id);
-        }
-        (self.has_joined, self.own_run) = (true, Some(own));
-        // The outcome is in the record, so a reply that is lost costs nothing.
-        let is_repeatable = self.address.digest().is_some() || self.entry.hints().is_idempotent();
-        self.request.inbound.is_repeatable.set(is_repeatable);
-        Ok(outcome.map_or(Step::LookAgain, Step::Answer))
-    }
-
     /// Goes on with a call that waits, if this request has the answers. Otherwise it asks for them.
     fn answer(&mut self, mut found: Found) -> Result<Step, Failure> {
         let brought = &self.round.carried.questions;
@@ -365,62 +265,6 @@ impl Visit<'_> {
         self.deliver(found.record).map(Step::Answer)
     }
 
-    fn collect(&mut self, mut found: Found) -> Result<Outcome, Failure> {
-        let is_own = self.own_run.as_ref().is_some_and(|own| own.lease.run() == found.record.run);
-        let outcome = self.deliver(found.record.clone())?;
-        let is_withheld = match (&found.record.state, &outcome) {
-            (State::Ended(Ending::Output { .. }), other) => !matches!(other, Outcome::Output(_)),
-            (State::Ended(Ending::Lacking(_)), _) => false,
-            (_, other) => matches!(other, Outcome::Interim(_)),
-        };
-        if is_withheld && !is_own {
-            return Ok(outcome);
-        }
-        let notice = match &outcome {
-            _ if is_own => None,
-            Outcome::Error(error) if self.has_id && error.is_retryable() => {
-                Some(replay::notice_of_id(&found.record))
-            }
-            _ if self.has_id || found.record.is_spent => None,
-            _ => self.address.digest().map(|_| replay::notice_of_key(&found.record)),
-        };
-        notice.map(|notice| self.request.inbound.notice.set(notice));
-
-        // If either of these fails, the record is there for longer, as it would be if this reply were lost.
-        if found.record.digest.is_none() && !self.context.sender.is_gone() {
-            if !self.entry.hints().is_idempotent() && !found.record.is_spent {
-                found.record.is_spent = true;
-                let _ = self.calls.save(&self.address.record_key, &mut found);
-            } else if self.entry.hints().is_idempotent() && !self.has_id {
-                // Nobody has been told its id.
-                let _ = self.calls.remove(&self.address.record_key, &found);
-            }
-        }
-        Ok(outcome)
-    }
-
-    /// What this request's own run has come to has been through the middleware for it already. That copy is also
-    /// whole where the store's is not: an error has its source, and a result may be too large to store.
-    fn deliver(&mut self, record: Record) -> Result<Outcome, Failure> {
-        let id = self.id_of(&record).filter(|_| record.digest.is_none());
-        let own = self.own_run.as_ref().filter(|own| own.lease.run() == record.run);
-        if let Some(outcome) = own.and_then(OwnRun::take_outcome) {
-            return Ok(self.with_end(outcome, id));
-        }
-        self.dismiss_admission()?;
-        let outcome =
-            replay::deliver(self.request, self.entry, record, (Some(self.arguments), &self.round))?;
-        Ok(self.with_end(outcome, id))
-    }
-
-    /// Makes open questions the next round of this request's conversation.
-    fn with_end(&self, mut outcome: Outcome, task: Option<String>) -> Outcome {
-        if let Some(round) = outcome.interim::<Round>() {
-            (round.end, round.carried.task) = (self.round.end, task);
-        }
-        outcome
-    }
-
     fn is_task(&self) -> bool {
         Durability::of(self.entry).is_task
     }
@@ -430,26 +274,6 @@ impl Visit<'_> {
             By::Id(id) => Some(id.clone()),
             _ => self.is_task().then(|| self.address.record_key.task_id(record.secret())),
         }
-    }
-
-    fn as_task(&self, record: Record) -> Outcome {
-        let is_replay = matches!(record.state, State::Ended(_)) && self.address.digest().is_some();
-        let notice = is_replay.then(|| replay::notice_of_key(&record));
-        let id = self.id_of(&record).unwrap_or_default();
-        Outcome::Interim(Box::new(Task {
-            id,
-            notice,
-            ..Task::new(&self.address.record_key, self.entry, record)
-        }))
-    }
-
-    /// The admission's, or a new one, with a round that has `carried`.
-    fn supervision(&mut self, carried: Carried) -> Result<Supervision, Failure> {
-        let start = || Supervision::start(self.request, self.entry);
-        let supervision = self.admission.take().map_or_else(start, Ok)?;
-        let (supported, end) = (Capability::answerable_by(self.request), self.round.end);
-        supervision.context.begin_round(Round { supported, carried, end, ..Round::default() });
-        Ok(supervision)
     }
 
     fn dismiss_admission(&mut self) -> Result<(), Failure> {
