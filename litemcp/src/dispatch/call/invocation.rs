@@ -6,7 +6,7 @@ use crate::error::ToolError;
 use crate::handler::Output;
 use crate::json::JsonCow;
 
-type Innermost = Box<dyn Fn(&Call<'_>) -> Result<Output, ToolError> + Send>;
+type Innermost = Box<dyn Fn(&Call<'_>) -> Result<Output, ToolError> + Send + Sync>;
 
 /// A call that may run: all that its handler needs, and nothing of its revision or transport.
 pub(crate) struct Invocation<'r> {

@@ -124,7 +124,7 @@ impl fmt::Debug for Call<'_> {
 #[derive(Clone, Copy)]
 pub struct Next<'n> {
     pub(crate) rest: &'n [Middleware],
-    pub(crate) innermost: &'n dyn Fn(&Call<'_>) -> Result<Output, ToolError>,
+    pub(crate) innermost: &'n (dyn Fn(&Call<'_>) -> Result<Output, ToolError> + Sync),
 }
 
 impl Next<'_> {
