@@ -49,7 +49,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let url = format!("http://{}", listener.local_addr()?);
 
     let shop = Shop { client: reqwest::Client::builder().no_proxy().build()?, url: url.clone() };
-    let mcp = ServerBuilder::auto().strict_arguments().state(shop).into_service()?;
+    let mcp = ServerBuilder::auto().state(shop).into_service()?;
     let app =
         Router::new().route("/products/{id}", get(product)).route_service("/mcp", mcp.clone());
 

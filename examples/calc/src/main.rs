@@ -41,7 +41,7 @@ fn quiz(topic: String, questions: Option<u8>) -> String {
 
 fn main() -> std::io::Result<()> {
     let address = std::env::args().nth(1).unwrap_or_else(|| "127.0.0.1:8080".to_owned());
-    let server = ServerBuilder::auto().strict_arguments().bind(address)?;
+    let server = ServerBuilder::auto().bind(address)?;
     println!("{}", server.url());
     server.serve()
 }

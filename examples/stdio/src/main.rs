@@ -55,7 +55,7 @@ fn greet(ctx: &CallContext) -> Result<String, ToolError> {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let server = ServerBuilder::auto().strict_arguments().drain_timeout(DRAIN).build()?;
+    let server = ServerBuilder::auto().drain_timeout(DRAIN).build()?;
     Ok(serve(&server, Caller::new("local"))?)
 }
 

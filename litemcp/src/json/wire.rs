@@ -39,7 +39,7 @@ macro_rules! as_object {
     };
 }
 
-/// Gives an enum the form of its names.
+/// Gives an enum the form of its names. With `readable`, it can be read too.
 macro_rules! as_names {
     ($type:ident { $($variant:ident: $name:literal),* }) => {
         impl serde::Serialize for $type {
@@ -47,6 +47,9 @@ macro_rules! as_names {
                 out.serialize_str(match self { $(Self::$variant => $name),* })
             }
         }
+    };
+    (readable $type:ident { $($variant:ident: $name:literal),* }) => {
+        as_names!($type { $($variant: $name),* });
 
         impl<'de> serde::Deserialize<'de> for $type {
             fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {

@@ -245,7 +245,7 @@ enum Role {
 }
 
 as_object!(Message { role: "role", content: "content" } optional {} local {});
-as_names!(Role { User: "user", Assistant: "assistant" });
+as_names!(readable Role { User: "user", Assistant: "assistant" });
 
 impl Message {
     /// A turn of the user.

@@ -28,7 +28,7 @@ pub enum LogLevel {
     Emergency,
 }
 
-as_names!(LogLevel {
+as_names!(readable LogLevel {
     Debug: "debug",
     Info: "info",
     Notice: "notice",

@@ -4,14 +4,14 @@ use std::any::type_name;
 use std::mem;
 use std::sync::{Arc, Mutex};
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value, json};
 
 use crate::access::Caller;
 use crate::error::{ErrorCode, ToolError};
 use crate::handler::Kind;
-use crate::json::wire::as_object;
+use crate::json::wire::member;
 use crate::protocol::{Content, LATEST_VERSION, LogLevel, Message, ResourceContents, View, meta};
 use crate::schema::WRAPPER_KEY;
 use crate::server::ServerCore;
@@ -60,7 +60,13 @@ pub struct Progress {
     pub message: String,
 }
 
-as_object!(Progress { done: "progress" } optional { total: "total", message: "message" } local {});
+impl<'de> Deserialize<'de> for Progress {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let object = Map::deserialize(input)?;
+        let message = member::<Option<_>, D::Error>(&object, "message")?.unwrap_or_default();
+        Ok(Self { done: member(&object, "progress")?, total: member(&object, "total")?, message })
+    }
+}
 
 impl Client {
     /// A client that is nobody in particular.

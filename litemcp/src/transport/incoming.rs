@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
 use crate::access::Caller;
+use crate::catalog::History;
 use crate::dispatch::{self, Dispatcher};
 use crate::error::ToolError;
 use crate::handler::{Feed, FeedItem, Reply, ReplyKind, ReplySink, Sender};
@@ -114,11 +115,12 @@ impl<'m> Incoming<'m> {
     /// Returns when the work on the message has ended, or with `ends_at_time_limit` when it has been answered for.
     #[inline]
     fn answer_until(self, ends_at_time_limit: bool, deliver: Deliver) {
-        let history = self.dispatcher.catalog.snapshot().history.clone();
+        let History { async_handlers, time_limits, .. } =
+            self.dispatcher.catalog.snapshot().history;
         // Tokio would take a future that is polled here for a part of the caller's own task, and put
         // off its wake-ups until that task yields, which it never does.
-        let is_in_runtime = history.async_handlers && tokio::is_in_runtime();
-        if !(is_in_runtime || ends_at_time_limit && history.time_limits) {
+        let is_in_runtime = async_handlers && tokio::is_in_runtime();
+        if !(is_in_runtime || ends_at_time_limit && time_limits) {
             return self.deliver_to(deliver);
         }
         let Self { dispatcher, message, sender, notify, is_cancelled, connection } = self;

@@ -128,10 +128,9 @@ impl Supervision {
         mut self,
         work: impl FnOnce(&Entry, &Arc<CallContext>) -> Result<T, ToolError>,
     ) -> Finished<T> {
-        let head = self.context.sender.head.clone();
-        let _entered = head.as_deref().map(RequestHead::enter_runtime);
         let is_too_late = self.context.is_overdue() || self.context.is_shutting_down();
         let result = (!is_too_late).then(|| {
+            let _entered = self.context.request().map(RequestHead::enter_runtime);
             let worked = Cell::new(false);
             let work = || work(&self.entry, &self.context).inspect(|_| worked.set(true));
             // An error after the work is that of a commit.

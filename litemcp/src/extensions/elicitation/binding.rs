@@ -30,14 +30,12 @@ const OF_THE_WAY: &str = "cf-connecting-ip forwarded user-agent via x-forwarded-
 pub(crate) struct Binding(BTreeMap<String, String>);
 
 impl Binding {
-    /// Starts to note the headers that are read. With a tenant, the program has told all of its caller.
+    /// Starts to note the headers that are read.
     pub(crate) fn watch(sender: &Sender) {
-        if sender.caller.as_ref().and_then(Caller::tenant).is_none() {
-            sender.head.as_ref().inspect(|head| head.reads.start());
-        }
+        sender.head.as_ref().inspect(|head| head.reads.start());
     }
 
-    /// Adds those that have been read so far.
+    /// Adds those that have been read so far. With a tenant, the program has told all of its caller.
     pub(crate) fn extend(&mut self, sender: &Sender) {
         let caller = sender.caller.as_ref();
         let Some(head) = sender.head.as_ref().filter(|_| caller.and_then(Caller::tenant).is_none())

@@ -49,18 +49,18 @@ pub(crate) fn deliver(
     carried.questions.extend(answered.map(|(key, question)| (key.clone(), question.clone())));
     let supervision = Supervision::start(request, entry)?;
     *supervision.context.round() = Round { supported, carried, ..Round::default() };
-    let recorded = match (recorded.interim::<Round>().map(std::mem::take), recorded) {
-        (Some(open), _) => Err(open),
-        (_, Outcome::Output(output)) => Ok(Ok(output)),
-        (_, Outcome::Error(error)) => Ok(Err(error)),
-        _ => Ok(Err(ToolError::opaque("no recorded outcome"))),
+    let open = recorded.interim::<Round>().map(std::mem::take);
+    let result = match recorded {
+        Outcome::Output(output) => Ok(output),
+        Outcome::Error(error) => Err(error),
+        Outcome::Interim(_) | Outcome::Interrupted(_) => Err(suspended()),
     };
     let replay = move |call: &Call<'_>| {
-        recorded.clone().unwrap_or_else(|open| {
-            *call.context.round() = open;
+        if let Some(open) = &open {
+            call.context.round().clone_from(open);
             call.context.is_suspended.store(true, Relaxed);
-            Err(suspended())
-        })
+        }
+        result.clone()
     };
     let innermost = Some(Box::new(replay) as _);
     match around(Invocation {
