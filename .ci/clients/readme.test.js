@@ -15,6 +15,16 @@ import { program, root, temporaryFolder } from "./support.js";
 const readme = await readFile(join(root, "README.md"), "utf8");
 const [setUp, source, use] = [...readme.matchAll(/^```.*\n([^]*?)^```/gm)].map(([, block]) => block);
 
+// Two of the hosts never read standard error, which holds less than this.
+const PRINTING_TOOL = `
+/// Print 2 MB.
+#[tool(read_only)]
+fn shout() -> &'static str {
+    (0..20_000).for_each(|line| println!("{line:099}"));
+    "has shouted"
+}
+`;
+
 test("they make a server that answers and registers itself", async (t) => {
   const home = await temporaryFolder(t);
   const toolchain = { CARGO_HOME: join(homedir(), ".cargo"), RUSTUP_HOME: join(homedir(), ".rustup"), CARGO_TARGET_DIR: join(root, "target") };
@@ -26,11 +36,15 @@ test("they make a server that answers and registers itself", async (t) => {
   const { stdout } = await shell(use, join(home, "hello"));
   assert.equal(stdout.split("\n")[0], use.match(/# prints (.*)/)[1]);
   assert.equal(JSON.parse(await readFile(join(home, ".claude.json"))).mcpServers.hello.command, program("hello"));
+
+  await writeFile(join(home, "hello/src/main.rs"), source + PRINTING_TOOL);
+  await shell("cargo build -q", join(home, "hello"));
 });
 
 for (const host of Object.keys(HOSTS)) {
-  test(`${host} starts that server and calls its tool`, async () => {
-    const [{ result }] = await drive(host, [{ tool: "add", args: { a: 4700, b: 11 } }], program("hello"));
-    assert.match(result, /4711/);
+  test(`${host} starts that server, and calls its tool after one that prints 2 MB`, async () => {
+    const [shouted, sum] = await drive(host, [{ tool: "shout", args: {} }, { tool: "add", args: { a: 4700, b: 11 } }], program("hello"));
+    assert.match(shouted.result, /hasshouted/);
+    assert.match(sum.result, /4711/);
   });
 }

@@ -13,7 +13,11 @@ import { Client as OldClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as OldTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 
-import { identity, latest, program } from "./support.js";
+import { Client as ClientOf2024 } from "sdk-1.10/client/index.js";
+import { StdioClientTransport as StdioOf2024 } from "sdk-1.10/client/stdio.js";
+import { StreamableHTTPClientTransport as HttpOf2024 } from "sdk-1.10/client/streamableHttp.js";
+
+import { identity, latest, program, start } from "./support.js";
 
 const asked = { capabilities: { elicitation: { form: {} } } };
 const clients = {
@@ -50,6 +54,25 @@ for (const [name, make] of Object.entries(clients)) {
     assert.match(String(await stopped), /stopped counting/);
   });
 }
+
+test("a client of 2024-11-05 connects and calls, on stdio and over HTTP", async (t) => {
+  const { url } = await start(t, "workshop", { address: "http", args: ["0"] });
+  for (const transport of [new StdioOf2024({ command: program("workshop") }), new HttpOf2024(new URL(url))]) {
+    const client = new ClientOf2024(identity);
+    await client.connect(transport);
+    t.after(() => client.close());
+    assert.equal((await client.listTools()).tools[0].name, "add");
+    assert.equal((await client.callTool({ name: "add", arguments: { a: 2, b: 3 } })).content[0].text, '{"result":5.0}');
+  }
+});
+
+test("a result past the client's limit on a line costs only its own call", async (t) => {
+  const client = new OldClient(identity);
+  await client.connect(new OldTransport({ command: program("workshop"), env: { WORKSHOP: "trouble" }, stderr: "ignore" }));
+  t.after(() => client.close());
+  assert.match((await client.callTool({ name: "flood", arguments: { bytes: 11 << 20 } })).content[0].text, /ask for less/);
+  assert.deepEqual((await client.callTool({ name: "add", arguments: { a: 2, b: 3 } })).structuredContent, { result: 5 });
+});
 
 for (const [version, folder] of [[1, ".venv-1"], [2, ".venv"]]) {
   test(`Python's version ${version} calls, answers, and is not upset by a tool that prints`, async () => {

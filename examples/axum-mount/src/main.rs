@@ -55,9 +55,14 @@ async fn main() -> Result<(), Box<dyn Error>> {
         Router::new().route("/products/{id}", get(product)).route_service("/mcp", mcp.clone());
 
     println!("{url}/mcp");
-    let interrupted = async move {
-        let _ = tokio::signal::ctrl_c().await;
-        mcp.shutdown();
+    let interrupted = {
+        let mcp = mcp.clone();
+        async move {
+            let _ = tokio::signal::ctrl_c().await;
+            mcp.shutdown();
+        }
     };
-    Ok(axum::serve(listener, app).with_graceful_shutdown(interrupted).await?)
+    axum::serve(listener, app).with_graceful_shutdown(interrupted).await?;
+    mcp.finish().await;
+    Ok(())
 }

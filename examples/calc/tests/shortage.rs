@@ -8,10 +8,12 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
+use std::thread;
 use std::time::Duration;
 
+/// It waits as long as a liveness probe of Kubernetes does.
 fn status_of_health(mut stream: &TcpStream) -> String {
-    stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    stream.set_read_timeout(Some(Duration::from_secs(1))).unwrap();
     stream.write_all(b"HEAD /health HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
     let mut head =
         BufReader::new(stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
@@ -58,6 +60,40 @@ fn assert_serves_under(limits: &str) {
 #[test]
 fn out_of_descriptors() {
     assert_serves_under("ulimit -n 16");
+}
+
+#[test]
+fn a_probe_does_not_wait_behind_the_connections_that_are_refused() {
+    for start in ["POST /mcp HTTP/1.1\r\n", "PO", ""] {
+        let (mut server, address) = start_under("ulimit -n 256");
+        let connect = || TcpStream::connect(&address).unwrap();
+        let crowd: Vec<_> = (0..300)
+            .map(|_| connect())
+            .inspect(|mut stream| stream.write_all(start.as_bytes()).unwrap())
+            .collect();
+        let status = status_of_health(&connect());
+        drop(crowd);
+        server.kill().unwrap();
+        server.wait().unwrap();
+        assert!(status.contains("200"), "after {start:?}: {status:?}");
+    }
+}
+
+#[test]
+fn a_new_connection_on_the_last_descriptor_is_not_evicted_before_its_request() {
+    let (mut server, address) = start_under("ulimit -n 16");
+    let slow_client = || {
+        let mut stream = TcpStream::connect(&address).unwrap();
+        thread::sleep(Duration::from_millis(20));
+        let status = status_of_health(&stream);
+        // It begins another request, so that each later client finds one descriptor less.
+        let _ = stream.write_all(b"POST /mcp HTTP/1.1\r\n");
+        (status, stream)
+    };
+    let clients: Vec<_> = (0..12).map(|_| slow_client()).collect();
+    server.kill().unwrap();
+    server.wait().unwrap();
+    assert!(clients.iter().all(|(status, _)| status.contains("200")), "{clients:?}");
 }
 
 /// Root is exempt from the limit on threads, but not from that on the memory for their stacks.

@@ -1,7 +1,7 @@
 //! A client in the same process, which shows progress, asks questions and follows tasks.
 
 use std::io;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -15,12 +15,16 @@ use crate::progress::{clear_progress, show_progress};
 use crate::questions;
 use crate::screen::{FAINT, cell, plain, tell};
 
+use crate::signals::on_each_signal;
+
+/// The exit status that shells give a command which Ctrl-C has ended.
+const INTERRUPTED: i32 = 130;
 const TASK_POLL_INTERVAL: Duration = Duration::from_millis(20);
-/// What handlers get to clean up when the command has ended.
+/// What a handler gets to return once its call has been answered.
 const CLEAN_UP: Duration = Duration::from_secs(1);
 
 pub(crate) struct Client {
-    pub(crate) server: ServerCore,
+    pub(crate) server: Arc<ServerCore>,
     /// Whether a person reads the tools, and so needs their arguments in order.
     pub(crate) shows_schemas: bool,
 }
@@ -39,7 +43,26 @@ impl Client {
         let server =
             builder.show_causes().on_call(|_| {}).build_local().map_err(io::Error::from)?;
         server.check_may_block()?;
-        Ok(Self { server, shows_schemas: false })
+        Ok(Self { server: Arc::new(server), shows_schemas: false })
+    }
+
+    /// The first Ctrl-C cancels the call and waits for a handler that may write. The second exits at once.
+    pub(crate) fn stop_gracefully_on_signal(&self) {
+        let (server, mut is_stopping) = (Arc::downgrade(&self.server), false);
+        // Without this handler, a signal ends the command at once.
+        let _ = on_each_signal(move || {
+            let is_first = !std::mem::replace(&mut is_stopping, true);
+            let Some(server) = server.upgrade().filter(|_| is_first) else {
+                std::process::exit(INTERRUPTED)
+            };
+            let _ = thread::Builder::new().spawn(move || {
+                finish(&server);
+                drop(server);
+                // The command ends by itself, unless it waits for the user's answer or a read-only handler.
+                thread::sleep(CLEAN_UP / 4);
+                std::process::exit(INTERRUPTED)
+            });
+        });
     }
 
     pub(crate) fn identity(&self) -> Result<Identity, Failure> {
@@ -160,8 +183,14 @@ impl Client {
 
 impl Drop for Client {
     fn drop(&mut self) {
-        self.server.shutdown_within(CLEAN_UP);
+        finish(&self.server);
     }
+}
+
+/// A handler that has been answered for at its time limit may still be writing.
+fn finish(server: &ServerCore) {
+    server.cancel_calls();
+    server.shutdown_within(server.drain_timeout());
 }
 
 fn result_of(mut reply: Value) -> Result<Value, Failure> {

@@ -12,7 +12,7 @@ use crate::failure::Failure;
 use crate::install::{Install, Target};
 use crate::manifest::Manifest;
 use crate::screen::Screen;
-use crate::{check, http, invoke, list};
+use crate::{check, invoke, list, serve};
 
 /// All the commands, as a [`clap::Subcommand`] for a program that has its own. The default one is `stdio`.
 ///
@@ -113,8 +113,8 @@ impl Command {
 impl Action {
     fn run(self, builder: ServerBuilder) -> Result<(), Failure> {
         match self {
-            Self::Stdio => Ok(litemcp_stdio::serve(builder)?),
-            Self::Http { address } => http::serve(builder, &address),
+            Self::Stdio => serve::stdio(builder),
+            Self::Http { address } => serve::http(builder, &address),
             Self::List { name, format } => {
                 let (mut client, screen) = local(builder, format.json)?;
                 client.shows_schemas = !format.json;
@@ -122,6 +122,7 @@ impl Action {
             }
             Self::Call { tool, arguments, format } => {
                 let (client, screen) = local(builder, format.json)?;
+                client.stop_gracefully_on_signal();
                 invoke::call(&client, &tool, &arguments, &screen)
             }
             Self::Read { uri, format } => {

@@ -28,7 +28,6 @@ mod check;
 mod client;
 mod command;
 mod failure;
-mod http;
 mod install;
 mod invoke;
 mod launch;
@@ -39,7 +38,9 @@ mod progress;
 mod questions;
 mod schema;
 mod screen;
+mod serve;
 mod show;
+mod signals;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;

@@ -6,19 +6,20 @@ use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 use std::{io, thread};
 
-use crate::connection::Connection;
-use crate::lock;
+use crate::connection::{Connection, Wire};
+use crate::{lock, relay};
 
-struct StopOnDrop(Arc<Connection>);
+struct StopOnDrop(Arc<Wire>);
 
 impl Drop for StopOnDrop {
     fn drop(&mut self) {
-        self.0.stop();
+        self.0.turns.end(None);
     }
 }
 
-pub(crate) async fn serve(connection: Arc<Connection>, stop: impl Future) -> io::Result<()> {
-    let (mut stop, mut guard) = (pin!(stop), Some(StopOnDrop(Arc::clone(&connection))));
+pub(crate) async fn serve(connection: Connection, stop: impl Future) -> io::Result<()> {
+    relay::flush_at_exit();
+    let (mut stop, mut guard) = (pin!(stop), Some(StopOnDrop(Arc::clone(&connection.wire))));
     let slot = Arc::new(Mutex::new((None, Waker::noop().clone())));
     let filled = Arc::clone(&slot);
     thread::Builder::new().name("litemcp".to_owned()).spawn(move || {

@@ -4,71 +4,44 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 
 use crate::blocking::Blocking;
-use crate::envelope::Envelope;
 
 const BUFFER_BYTES: usize = 64 << 10;
-/// How much of a line that is too long is searched for its id, which some clients put last.
-const MAX_SEARCHED_BYTES: u64 = 256 << 20;
 /// Windows editors and PowerShell put it before the text.
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub(crate) struct Input {
     reader: BufReader<Blocking<File>>,
-    max_line_bytes: usize,
-}
-
-pub(crate) enum Line {
-    Whole(Envelope),
-    TooLong(Envelope),
+    /// How much of a line's start is kept. It is more than any line that the server takes.
+    kept_bytes: usize,
 }
 
 impl Input {
     pub(crate) fn new(file: File, max_line_bytes: usize) -> Self {
-        Self { reader: BufReader::with_capacity(BUFFER_BYTES, Blocking(file)), max_line_bytes }
+        let reader = BufReader::with_capacity(BUFFER_BYTES, Blocking(file));
+        Self { reader, kept_bytes: max_line_bytes.saturating_add(BUFFER_BYTES) }
     }
 
-    /// Reads the next line that is not blank into `text`. `None` is the end of input.
-    pub(crate) fn read(&mut self, text: &mut Vec<u8>) -> io::Result<Option<Line>> {
-        let allowed = (self.max_line_bytes as u64).saturating_add(b"\r\n".len() as u64);
+    /// Reads the next line that is not blank into `line`, without its line end. It says `false` at the end of input.
+    ///
+    /// Of a line that is far too long, it keeps the start and the end, where the server looks for the id.
+    pub(crate) fn read(&mut self, line: &mut Vec<u8>) -> io::Result<bool> {
         loop {
-            text.clear();
-            text.shrink_to(BUFFER_BYTES);
-            if self.reader.by_ref().take(allowed).read_until(b'\n', text)? == 0 {
-                return Ok(None);
+            line.clear();
+            line.shrink_to(BUFFER_BYTES);
+            while self.reader.by_ref().take(BUFFER_BYTES as u64).read_until(b'\n', line)? > 0
+                && !line.ends_with(b"\n")
+            {
+                if line.len().saturating_sub(self.kept_bytes) > BUFFER_BYTES {
+                    line.drain(self.kept_bytes..line.len() - BUFFER_BYTES);
+                }
             }
-            let has_ended = text.ends_with(b"\n") || (text.len() as u64) < allowed;
-            let message = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
-            if !has_ended || message.trim_ascii_end().len() > self.max_line_bytes {
-                let mut rest = RestOfLine { reader: &mut self.reader, has_ended };
-                let envelope = Envelope::of_stream(BufReader::new(
-                    message.chain(&mut rest).take(MAX_SEARCHED_BYTES),
-                ));
-                io::copy(&mut rest, &mut io::sink())?;
-                return Ok(Some(Line::TooLong(envelope)));
+            if line.is_empty() {
+                return Ok(false);
             }
-            if !message.trim_ascii().is_empty() {
-                return Ok(Some(Line::Whole(Envelope::of(message))));
+            line.truncate(line.trim_ascii_end().len());
+            if !line.is_empty() && line != BYTE_ORDER_MARK {
+                return Ok(true);
             }
         }
-    }
-}
-
-struct RestOfLine<'r> {
-    reader: &'r mut BufReader<Blocking<File>>,
-    has_ended: bool,
-}
-
-impl Read for RestOfLine<'_> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        if self.has_ended {
-            return Ok(0);
-        }
-        let mut ready = self.reader.fill_buf()?;
-        let count = ready.read(out)?;
-        let end = out[..count].iter().position(|&byte| byte == b'\n');
-        let count = end.map_or(count, |end| end + 1);
-        self.reader.consume(count);
-        self.has_ended = end.is_some();
-        Ok(count)
     }
 }

@@ -6,18 +6,27 @@
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::mem;
-use std::sync::{Condvar, Mutex};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Condvar, Mutex, MutexGuard};
+use std::time::Duration;
 
 use crate::blocking::Blocking;
 use crate::{lock, streams, wait_while};
 
 /// Past this, a thread waits with its line until the host has read.
 const MAX_QUEUED_BYTES: usize = 16 << 20;
+/// A write returns only when the host has taken all of it, so progress shows only between writes.
+const BYTES_PER_WRITE: usize = 256 << 10;
+const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Output {
     file: File,
     state: Mutex<State>,
     has_room: Condvar,
+    writes: AtomicUsize,
+    /// A host that takes nothing for this long, while the queue is full, counts as gone.
+    patience: Duration,
 }
 
 #[derive(Default)]
@@ -29,32 +38,69 @@ struct State {
 }
 
 impl Output {
-    pub(crate) fn new(file: File) -> Self {
-        Self { file, state: Mutex::default(), has_room: Condvar::new() }
+    pub(crate) fn new(file: File, patience: Duration) -> Self {
+        let (state, has_room, writes) = Default::default();
+        Self { file, state, has_room, writes, patience: patience.max(LEAST_PATIENCE) }
     }
 
-    /// Says `false` once a write has failed.
-    pub(crate) fn send(&self, message: &[u8]) -> bool {
-        let is_full = |state: &mut State| state.queued.len() > MAX_QUEUED_BYTES;
-        let mut state = wait_while(&self.has_room, lock(&self.state), is_full);
+    /// Calls `queued` once the line has its place in the order, before any write that may block.
+    /// It says `false` once a write has failed.
+    pub(crate) fn send(&self, message: &[u8], queued: impl FnOnce()) -> bool {
+        let mut state = self.lock_with_room();
+        if state.failure.is_some() {
+            return false;
+        }
         state.queued.reserve(message.len() + 1);
         state.queued.extend_from_slice(message);
         state.queued.push(b'\n');
+        queued();
         if !mem::replace(&mut state.is_writing, true) {
-            while !state.queued.is_empty() {
-                if is_full(&mut state) {
+            while !state.queued.is_empty() && state.failure.is_none() {
+                if state.is_full() {
                     self.has_room.notify_all();
                 }
-                let (lines, failure) = (mem::take(&mut state.queued), state.failure);
+                let lines = mem::take(&mut state.queued);
                 drop(state);
-                let failure =
-                    failure.or_else(|| Some(Blocking(&self.file).write_all(&lines).err()?.kind()));
+                let written = lines.chunks(BYTES_PER_WRITE).try_for_each(|part| {
+                    self.writes.fetch_add(1, Relaxed);
+                    Blocking(&self.file).write_all(part)
+                });
                 state = lock(&self.state);
-                state.failure = failure;
+                if let Err(error) = written {
+                    self.fail(&mut state, error.kind());
+                }
             }
             state.is_writing = false;
         }
         state.failure.is_none()
+    }
+
+    /// Waits until the queue is not full. It says `false` once a write has failed.
+    pub(crate) fn await_room(&self) -> bool {
+        self.lock_with_room().failure.is_none()
+    }
+
+    fn lock_with_room(&self) -> MutexGuard<'_, State> {
+        let mut state = lock(&self.state);
+        while state.is_full() {
+            let before = self.writes();
+            state = wait_while(&self.has_room, state, self.patience, |state| state.is_full());
+            if state.is_full() && self.writes() == before {
+                self.fail(&mut state, ErrorKind::BrokenPipe);
+            }
+        }
+        state
+    }
+
+    fn fail(&self, state: &mut State, kind: ErrorKind) {
+        state.failure.get_or_insert(kind);
+        state.queued = Vec::new();
+        self.has_room.notify_all();
+    }
+
+    /// A count that grows for as long as the host takes what is written.
+    pub(crate) fn writes(&self) -> usize {
+        self.writes.load(Relaxed)
     }
 
     /// A host that has gone is no failure.
@@ -71,5 +117,11 @@ impl Output {
 
     pub(crate) fn has_lost_reader(&self) -> bool {
         lock(&self.state).failure.is_some() || streams::has_lost_reader(&self.file)
+    }
+}
+
+impl State {
+    fn is_full(&self) -> bool {
+        self.queued.len() > MAX_QUEUED_BYTES
     }
 }

@@ -1,5 +1,7 @@
 //! The server that the tests start. `WORKSHOP` changes its settings.
 
+mod trouble;
+
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::process::Command;
@@ -116,7 +118,7 @@ fn meet(calls: u32) -> Result<(), ToolError> {
 }
 
 /// Never return.
-#[tool(timeout_ms = 100)]
+#[tool(read_only, timeout_ms = 100)]
 fn stuck() {
     thread::sleep(Duration::MAX);
 }
@@ -238,6 +240,14 @@ fn main() -> io::Result<std::process::ExitCode> {
         "chatty" => builder.on_call(|_| println!("a log line")),
         "skills" => builder.extension(litemcp_skills::Skills::from_dir(".")?),
         "tidy" => builder.state(Broom),
+        "trouble" => trouble::tools(builder).state(Broom),
+        "hasty trouble" => trouble::tools(builder).drain_timeout(Duration::from_millis(100)),
+        #[cfg(unix)]
+        "async trouble" => return trouble::serve_async(trouble::tools(builder)).map(|()| 0.into()),
+        "last words" => {
+            litemcp_stdio::serve(trouble::tools(builder))?;
+            return Err(io::Error::other("the last words"));
+        }
         "hasty" => builder.drain_timeout(Duration::from_millis(100)),
         "forgetful" => {
             builder.register(Tool::new("order", "Orders", |(), _| Ok("done")).retry_safe())

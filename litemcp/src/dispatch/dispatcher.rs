@@ -1,9 +1,10 @@
 //! What all messages of one server share.
 
-use std::io;
 use std::sync::Arc;
-use std::sync::atomic::AtomicIsize;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicIsize, AtomicUsize};
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use super::observer::Observers;
 use super::settings::Settings;
@@ -16,6 +17,11 @@ use crate::threads::{Budget, TypeMap, Watchdog, deadline_after, tokio};
 
 /// Calls are cancelled for the last quarter of `drain_timeout`, but for no longer than this.
 const LONGEST_CLEAN_UP: Duration = Duration::from_secs(5);
+
+/// After the drain deadline, the time for an `async` handler to be dropped, which rolls its transaction back.
+const LAST_DROPS: Duration = Duration::from_millis(100);
+/// A shutdown polls for the end of handlers, so that no call pays for waking it.
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 /// An extension's part in the start and the end of a server.
 pub(crate) trait Lifecycle: Send + Sync {
@@ -43,6 +49,8 @@ pub(crate) struct Dispatcher {
     pub(crate) watchdog: Arc<Watchdog>,
     /// Handlers that are still running though their call has been answered.
     pub(crate) abandoned: AtomicIsize,
+    /// Running handlers that are not read-only, whether or not a client waits for them.
+    pub(crate) writers: AtomicUsize,
     /// The server's name and version as JSON, which every result repeats.
     pub(crate) server_info: String,
 }
@@ -62,6 +70,7 @@ impl Dispatcher {
             shared,
             watchdog: Arc::default(),
             abandoned: 0.into(),
+            writers: 0.into(),
             server_info: JsonWriter::object_text(|info| {
                 info.member("name", &settings.name).member("version", &settings.version);
             }),
@@ -76,12 +85,18 @@ impl Dispatcher {
     }
 
     pub(crate) fn shutdown_within(&self, limit: Duration) -> Instant {
-        let clean_up = (limit / 4).min(LONGEST_CLEAN_UP);
-        let cancel_at = self
-            .shared
-            .cancel_at
-            .get_or_init(|| deadline_after(Instant::now(), limit.saturating_sub(clean_up)));
-        let deadline = *cancel_at + clean_up;
+        self.drain(limit, (limit / 4).min(LONGEST_CLEAN_UP))
+    }
+
+    pub(crate) fn cancel_calls(&self) -> Instant {
+        self.drain(self.settings.drain_timeout, self.settings.drain_timeout)
+    }
+
+    /// Calls have `limit` to finish, and are cancelled for the last `clean_up` of it.
+    fn drain(&self, limit: Duration, clean_up: Duration) -> Instant {
+        let now = Instant::now();
+        let cancel_at = deadline_after(now, limit.saturating_sub(clean_up));
+        let deadline = self.shared.drain.end_by(cancel_at, deadline_after(now, limit));
         self.watchdog.set_last_deadline(deadline);
         self.catalog.listeners().end_all();
         self.lifecycles.iter().for_each(|extension| extension.shutdown(self));
@@ -98,11 +113,30 @@ impl Dispatcher {
     }
 
     pub(crate) fn is_draining(&self) -> bool {
-        self.shared.cancel_at.get().is_some()
+        self.shared.drain.deadline().is_some()
+    }
+
+    pub(crate) fn has_writers(&self) -> bool {
+        self.writers.load(SeqCst) > 0
+    }
+
+    /// Waits while `is_pending`, until `limit` or just past the drain deadline, which may be brought forward meanwhile.
+    pub(crate) fn wait_while(&self, limit: Instant, is_pending: &dyn Fn() -> bool) {
+        let until =
+            || self.shared.drain.deadline().map_or(limit, |end| end.min(limit) + LAST_DROPS);
+        while is_pending() && Instant::now() < until() {
+            thread::sleep(POLL_INTERVAL);
+        }
+    }
+
+    /// Waits for the handlers that may write, and then for the extensions.
+    pub(crate) fn await_end(&self, deadline: Instant) {
+        self.wait_while(deadline, &|| self.has_writers());
+        self.await_extensions(deadline);
     }
 
     /// The extension that was installed first is waited for last, since others may still give it work.
-    pub(crate) fn await_end(&self, deadline: Instant) {
+    pub(crate) fn await_extensions(&self, deadline: Instant) {
         self.lifecycles.iter().rev().for_each(|extension| extension.await_end(self, deadline));
     }
 }

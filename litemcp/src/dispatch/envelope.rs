@@ -1,82 +1,51 @@
 //! Reads the JSON-RPC envelope.
 
-use std::fmt::{self, Display};
-
-use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+use std::fmt::Display;
 
 use super::inbound::Inbound;
+use super::memory;
+use super::skim::Skimmed;
 use crate::error::Failure;
 use crate::json::{Document, Json, ParseError, Shape};
 use crate::jsonrpc::{INVALID_REQUEST, Id, PARSE_ERROR, RpcError, object_at};
 use crate::text::{quoted, shorten};
+use crate::threads::Claim;
 
 /// Of a tool, a prompt or a URI.
 pub(crate) const MAX_NAME_BYTES: usize = 8 << 10;
 
+/// A message that cannot be parsed, and what a lenient second look has found in it.
+pub(crate) struct Unreadable {
+    pub(crate) failure: Failure,
+    pub(crate) skimmed: Skimmed,
+}
+
+/// `max_bytes` is for a transport that has not refused a longer message itself.
 pub(crate) fn parse<'m>(
     body: &'m [u8],
-    max_depth: usize,
-    inbound: &mut Inbound<'_>,
-) -> Result<Document<'m>, RpcError> {
+    (max_bytes, max_depth): (usize, usize),
+    claim: &Claim,
+) -> Result<Document<'m>, Unreadable> {
     // Windows editors put a byte-order mark before the text.
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-    let error = match str::from_utf8(body).map(|text| Document::parse(text, max_depth)) {
-        Ok(Ok(document)) => return Ok(document),
-        Ok(Err(error)) => Ok(error),
-        Err(not_text) => Err(not_text),
-    };
-    inbound.id = id_of_unreadable(body);
-    Err(match error {
-        Ok(ParseError::TooDeep) => {
-            invalid(format!("the JSON is nested deeper than {max_depth} levels (`max_json_depth`)"))
-        }
-        Ok(ParseError::Syntax(why)) if inbound.id.is_some() => RpcError::invalid_params(format!(
-            "a value cannot be read; a string must not hold half of a surrogate pair, such as a lone \\ud83d, and a number must be below 1e309: {why}"
-        )),
-        Ok(ParseError::Syntax(why)) => not_json(body, &why),
-        Err(why) => not_json(body, &why),
-    })
-}
-
-/// For a message that there is no memory to parse.
-#[cold]
-pub(crate) fn unread(body: &[u8], failure: Failure, inbound: &mut Inbound<'_>) -> Failure {
-    inbound.id = id_of_unreadable(body);
-    failure
-}
-
-/// Skipping a value checks less than reading it. So this finds the id of a request that has JSON's
-/// grammar but cannot be read, and its client can then match the error to it.
-#[cold]
-fn id_of_unreadable(body: &[u8]) -> Option<Id> {
-    struct IdOfRequest;
-
-    impl<'de> Visitor<'de> for IdOfRequest {
-        type Value = Option<Id>;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("a request")
-        }
-
-        fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Option<Id>, A::Error> {
-            let (mut ids, mut has_method) = (Vec::new(), false);
-            while let Some(key) = members.next_key::<String>()? {
-                has_method |= key == "method";
-                match &*key {
-                    "id" => ids.push(members.next_value()?),
-                    _ => _ = members.next_value::<IgnoredAny>()?,
-                }
-            }
-            Ok(ids.pop().filter(|_| has_method && ids.is_empty()))
-        }
+    let unreadable = |failure| Unreadable { failure, skimmed: Skimmed::of(body, max_bytes) };
+    if body.len() > max_bytes {
+        let why = format!("a line can have {max_bytes} bytes at most (`max_body_bytes`)");
+        return Err(unreadable(invalid(why).into()));
     }
-
-    let text = String::from_utf8_lossy(body);
-    let mut reader = serde_json::Deserializer::from_str(&text);
-    reader
-        .deserialize_map(IdOfRequest)
-        .ok()?
-        .filter(|id| id.is_within_limit() && reader.end().is_ok())
+    memory::reserve(claim, Document::bytes_to_parse(body)).map_err(unreadable)?;
+    let text = str::from_utf8(body).map_err(|why| unreadable(not_json(body, &why).into()))?;
+    Document::parse(text, max_depth).map_err(|error| {
+        let skimmed = Skimmed::of(body, max_bytes);
+        let error = match error {
+            ParseError::TooDeep => invalid(format!("the JSON is nested deeper than {max_depth} levels (`max_json_depth`)")),
+            ParseError::Syntax(why) if skimmed.is_well_formed_request() => RpcError::invalid_params(format!(
+                "a value cannot be read; a string must not hold half of a surrogate pair, such as a lone \\ud83d, and a number must be below 1e309: {why}"
+            )),
+            ParseError::Syntax(why) => not_json(body, &why),
+        };
+        Unreadable { failure: error.into(), skimmed }
+    })
 }
 
 fn not_json(body: &[u8], why: &dyn Display) -> RpcError {

@@ -19,6 +19,7 @@ pub(crate) mod reply;
 mod request;
 mod serve;
 mod settings;
+mod skim;
 mod status;
 
 pub use call::{Call, Next};

@@ -67,6 +67,7 @@ pub(crate) fn negotiate(
         // Over HTTP, the specification says to assume the one revision that had no header.
         let revision = head.map_or(Negotiated::UNSTATED.revision, |_| Revision::March2025);
         let agreed = sender.handshake.as_ref().map(|handshake| handshake.revision());
+        let agreed = agreed.or_else(|| sender.sink.as_ref()?.agreed_revision());
         return Ok(Negotiated { revision: agreed.unwrap_or(revision), strict: false });
     };
     match Revision::parse(version) {

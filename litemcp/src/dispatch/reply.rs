@@ -73,17 +73,31 @@ pub(crate) fn reserve(
     inbound: &Inbound<'_>,
     size: usize,
 ) -> Result<(), ToolError> {
-    let budget = &dispatcher.reply_budget;
+    let (budget, is_repeatable) = (&dispatcher.reply_budget, inbound.is_repeatable.get());
+    let caution = if is_repeatable { "" } else { "; the call has taken effect" };
+    if let Some(limit) = exceeded_line_limit(dispatcher, inbound, size) {
+        return Err(ToolError::invalid_input(format!(
+            "the reply has {size} bytes or more, and a line may have {limit} (`max_line_bytes`); \
+             ask for less, with a narrower query or a smaller page{caution}"
+        )));
+    }
     if budget.charge_for(size) == 0
         || inbound.reply_claim.get_or_init(|| Arc::new(budget.claim())).grow_to(size)
     {
         return Ok(());
     }
-    let is_repeatable = inbound.is_repeatable.get();
-    let caution = if is_repeatable { "" } else { "; the call has taken effect" };
     let message =
         format!("the result of {size} bytes was not sent, since {}{caution}", budget.refusal());
     Err(ToolError::rate_limited(message).retryable(is_repeatable))
+}
+
+fn exceeded_line_limit(
+    dispatcher: &Dispatcher,
+    inbound: &Inbound<'_>,
+    size: usize,
+) -> Option<usize> {
+    let limit = dispatcher.settings.max_line_bytes;
+    (size >= limit && inbound.sender.is_session()).then_some(limit)
 }
 
 /// Ends a message on its own thread. After a success, `out` holds the reply if there is one.
@@ -174,7 +188,6 @@ impl Ending<'_> {
         self.deliver(out, kind, CallStatus::ProtocolError, Some(&reported), Some(error.code));
     }
 
-    /// A tool fails in a result, which the model reads. Anything else fails in a JSON-RPC error.
     fn fail(
         &self,
         error: &ToolError,
@@ -182,25 +195,41 @@ impl Ending<'_> {
         status: CallStatus,
         out: &mut JsonWriter,
     ) {
-        let (inbound, shown) = (self.inbound, self.dispatcher.settings.as_shown(error));
-        let mut code = None;
-        if inbound.method == "tools/call" {
-            write_result(self.dispatcher, inbound, "complete", out, |result| {
-                write_tool_error(&shown, inbound.notice.get(), inbound.negotiated.revision, result);
-            });
-        } else {
-            let text = shown.to_string();
-            let reply = match error.code() {
-                ErrorCode::NotFound if inbound.method == "resources/read" => {
-                    inbound.resource_not_found(text)
-                }
-                ErrorCode::NotFound | ErrorCode::InvalidInput => RpcError::invalid_params(text),
-                _ => RpcError::new(jsonrpc::INTERNAL_ERROR, text),
-            };
-            code = Some(reply.code);
-            reply.with("error", &*shown).write(inbound.id.as_ref(), out);
+        let shown = self.dispatcher.settings.as_shown(error);
+        let mut code = self.write_failure(&shown, out);
+        if let Some(limit) =
+            exceeded_line_limit(self.dispatcher, self.inbound, out.as_bytes().len())
+        {
+            let notice = format!(
+                "the rest was left out, since a line may have {limit} bytes (`max_line_bytes`)"
+            );
+            *out = JsonWriter::default();
+            code = self.write_failure(&shown.abridged(&notice), out);
         }
         self.deliver(out, kind, status, Some(error), code);
+    }
+
+    /// A tool fails in a result, which the model reads. Anything else fails in a JSON-RPC error, whose
+    /// code this returns.
+    fn write_failure(&self, error: &ToolError, out: &mut JsonWriter) -> Option<i32> {
+        let inbound = self.inbound;
+        if inbound.method == "tools/call" {
+            write_result(self.dispatcher, inbound, "complete", out, |result| {
+                write_tool_error(error, inbound.notice.get(), inbound.negotiated.revision, result);
+            });
+            return None;
+        }
+        let text = error.to_string();
+        let reply = match error.code() {
+            ErrorCode::NotFound if inbound.method == "resources/read" => {
+                inbound.resource_not_found(text)
+            }
+            ErrorCode::NotFound | ErrorCode::InvalidInput => RpcError::invalid_params(text),
+            _ => RpcError::new(jsonrpc::INTERNAL_ERROR, text),
+        };
+        let code = reply.code;
+        reply.with("error", error).write(inbound.id.as_ref(), out);
+        Some(code)
     }
 
     fn deliver(

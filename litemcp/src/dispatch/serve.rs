@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use super::dispatcher::Dispatcher;
+use super::envelope::Unreadable;
 use super::inbound::Inbound;
 use super::request::Request;
 use super::status::CallStatus;
-use super::{envelope, headers, memory, methods, negotiation, reply};
+use super::{envelope, headers, methods, negotiation, reply};
 use crate::error::Failure;
 use crate::handler::Sender;
-use crate::json::{Document, Json, JsonWriter};
+use crate::json::{Json, JsonWriter};
+use crate::jsonrpc::{PARSE_ERROR, RpcError};
 use crate::threads::Claim;
 
 /// Answers one message, through the sink of its sender. `claim` holds what the message itself takes,
@@ -22,19 +24,33 @@ pub(crate) fn answer(
     out: &mut JsonWriter,
 ) {
     out.clear();
-    let mut inbound = Inbound::new(sender);
-    let document = match memory::reserve(claim, Document::bytes_to_parse(message)) {
-        Ok(()) => envelope::parse(message, dispatcher.settings.max_json_depth, &mut inbound)
-            .map_err(Failure::from),
-        Err(failure) => Err(envelope::unread(message, failure, &mut inbound)),
+    let (mut inbound, settings) = (Inbound::new(sender), &dispatcher.settings);
+    let max_bytes = if sender.is_session() { settings.max_body_bytes } else { usize::MAX };
+    let mut substitute = JsonWriter::default();
+    let parsed = match envelope::parse(message, (max_bytes, settings.max_json_depth), claim) {
+        Err(Unreadable { failure, skimmed }) if sender.is_session() && skimmed.is_response() => {
+            // An error takes the place of the client's response, and fails the call that waits for it.
+            let error = match failure {
+                Failure::Protocol(error) => error,
+                _ => RpcError::new(PARSE_ERROR, "the server has no memory to read the response"),
+            };
+            error.write(skimmed.id(), &mut substitute);
+            envelope::parse(substitute.as_bytes(), (usize::MAX, settings.max_json_depth), claim)
+        }
+        parsed => parsed,
     };
-    match document {
+    match parsed {
         Ok(document) => {
             let mut inbound = inbound;
             let result = serve(dispatcher, document.root(), &mut inbound, claim, out);
             reply::send(dispatcher, &inbound, result, out);
         }
-        Err(failure) => reply::send(dispatcher, &inbound, Err(failure), out),
+        Err(Unreadable { failure, skimmed }) => {
+            // On a shared connection, a client would wait for ever for a refusal without its id.
+            let needs_id = sender.is_session() || skimmed.is_well_formed_request();
+            inbound.id = skimmed.id().filter(|_| needs_id).cloned();
+            reply::send(dispatcher, &inbound, Err(failure), out);
+        }
     }
 }
 
@@ -54,6 +70,9 @@ fn serve<'m>(
     }
     // The core asks nothing, so a client's response means nothing to it.
     let Some(envelope::Params { params, meta }) = envelope else { return Ok(CallStatus::Ignored) };
+    if let Some(sink) = &inbound.sender.sink {
+        sink.admit(inbound.id.as_ref(), &inbound.method, params)?;
+    }
     dispatcher.observers.began(&dispatcher.catalog, inbound, meta);
     let _entered = inbound.enter_scope();
 

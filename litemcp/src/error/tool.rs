@@ -212,6 +212,14 @@ impl ToolError {
         self
     }
 
+    /// The same code and retry policy, with only the start of the message, and then `notice`.
+    pub(crate) fn abridged(&self, notice: &str) -> Self {
+        let mut short =
+            Self::new(self.code(), format!("{}; {notice}", shorten(self.message(), 1000)));
+        (short.0.retryable, short.0.retry_after_ms) = (self.0.retryable, self.0.retry_after_ms);
+        short
+    }
+
     pub(crate) fn invalid_arguments(issues: Vec<Issue>) -> Self {
         Self::invalid_input("invalid arguments").with_issues(issues)
     }

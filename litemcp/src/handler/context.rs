@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::{Output, Sender, Shared};
 use crate::error::ToolError;
 use crate::jsonrpc::{Id, notification};
-use crate::protocol::{LogLevel, Revision};
+use crate::protocol::{Hints, LogLevel, Revision};
 use crate::threads::{TypeMap, lock};
 
 /// The request that a handler is answering. Ask for it with a `&CallContext` parameter.
@@ -42,8 +42,7 @@ pub struct CallContext {
     pub(crate) meta: Meta,
     pub(crate) revision: Option<Revision>,
     pub(crate) deadline: Option<Instant>,
-    /// Whether the handler is read-only or idempotent.
-    pub(crate) is_idempotent: bool,
+    pub(crate) hints: Hints,
     /// Whether it runs as the server is built, where nothing may be awaited.
     pub(crate) is_preview: bool,
     pub(crate) progress_token: Option<Id>,
@@ -132,19 +131,23 @@ impl CallContext {
     /// A task or a retry-safe call outlives its client too. It is cancelled by `tasks/cancel` instead, and
     /// when another process has taken it over.
     pub fn is_cancelled(&self) -> bool {
-        let is_cancelled =
-            self.is_interrupted() || (self.owner.get().is_none() && self.sender.has_given_up());
+        let is_cancelled = self.is_cancelled_by_owner()
+            || self.is_shutting_down()
+            || self.is_overdue()
+            || self.has_client_given_up();
         if is_cancelled {
             self.saw_cancellation.store(true, Relaxed);
         }
         is_cancelled
     }
 
-    /// Whether the server wants it to stop.
-    pub(crate) fn is_interrupted(&self) -> bool {
+    pub(crate) fn is_cancelled_by_owner(&self) -> bool {
         self.owner.get().is_some_and(|owner| owner.has_cancelled())
-            || self.is_shutting_down()
-            || self.is_overdue()
+    }
+
+    /// A call that has an owner outlives its client.
+    pub(crate) fn has_client_given_up(&self) -> bool {
+        self.owner.get().is_none() && self.sender.has_given_up()
     }
 
     /// Whether what the handler returns is no success: it may be partial, or nobody will get it.
@@ -163,7 +166,7 @@ impl CallContext {
     }
 
     pub(crate) fn is_shutting_down(&self) -> bool {
-        self.shared.as_deref().is_some_and(Shared::is_cancelling_calls)
+        self.shared.as_deref().is_some_and(|shared| shared.drain.is_cancelling_calls())
     }
 
     pub(crate) fn is_overdue(&self) -> bool {

@@ -4,6 +4,7 @@ mod arguments;
 mod completion;
 mod context;
 mod definition;
+mod drain;
 mod output;
 mod per_call;
 mod prompt;

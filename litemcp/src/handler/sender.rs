@@ -7,6 +7,7 @@ use std::time::Instant;
 use crate::access::Caller;
 use crate::error::ToolError;
 use crate::json::Json;
+use crate::jsonrpc::{Id, RpcError};
 use crate::protocol::{LogLevel, RequestHead, Revision};
 use crate::threads::Claim;
 
@@ -46,6 +47,11 @@ impl Sender {
         Self { head: self.head.clone(), caller: self.caller.clone(), ..Self::default() }
     }
 
+    /// Whether the message came through a [`Session`](crate::server::Session).
+    pub(crate) fn is_session(&self) -> bool {
+        self.sink.as_ref().is_some_and(|sink| sink.connection().is_some())
+    }
+
     /// The sink, if it takes notifications.
     pub(crate) fn stream(&self) -> Option<&dyn ReplySink> {
         self.sink.as_deref().filter(|sink| sink.can_stream())
@@ -78,6 +84,21 @@ impl Sender {
 
 /// The way back to the client. It gets one reply, and drops whatever comes after that.
 pub(crate) trait ReplySink: Send + Sync {
+    /// Sees the message once its envelope has been read, and may refuse it.
+    fn admit(
+        &self,
+        _id: Option<&Id>,
+        _method: &str,
+        _params: Option<Json<'_>>,
+    ) -> Result<(), RpcError> {
+        Ok(())
+    }
+
+    /// The revision that an earlier `initialize` on this connection has settled on.
+    fn agreed_revision(&self) -> Option<Revision> {
+        None
+    }
+
     /// Whether notifications can be sent before the reply.
     fn can_stream(&self) -> bool;
 

@@ -1,9 +1,9 @@
 //! What all calls of one server share: above all the values that handlers borrow, found by their type.
 
 use std::any::{Any, TypeId, type_name};
-use std::sync::{Arc, OnceLock};
-use std::time::Instant;
+use std::sync::Arc;
 
+use super::drain::Drain;
 use crate::threads::tokio::Runtime;
 
 #[derive(Default)]
@@ -14,14 +14,7 @@ pub(crate) struct Shared {
     pub(crate) page_bytes: usize,
     /// The number of entries in a page of a list.
     pub(crate) page_size: usize,
-    /// Set by a shutdown: from this time on, every call is cancelled.
-    pub(crate) cancel_at: OnceLock<Instant>,
-}
-
-impl Shared {
-    pub(crate) fn is_cancelling_calls(&self) -> bool {
-        self.cancel_at.get().is_some_and(|&time| Instant::now() >= time)
-    }
+    pub(crate) drain: Drain,
 }
 
 #[derive(Default)]

@@ -219,14 +219,20 @@ impl Content {
         }
     }
 
-    /// Turns a link into text for the one revision that has no links.
+    /// Replaces the block by text if the revision has no block of its type.
     pub(crate) fn adapt_to(&mut self, revision: Revision) {
-        if let (Block::ResourceLink(link), Revision::March2025) = (&self.block, revision) {
-            let details = link.details().map(|(_, text)| text);
-            self.block = Block::Text { text: link_as_text(&link.name, &link.uri, details) };
-        }
+        let text = match &self.block {
+            Block::ResourceLink(link) if revision.is_before(Revision::June2025) => {
+                link_as_text(&link.name, &link.uri, link.details().map(|(_, text)| text))
+            }
+            Block::Audio { .. } if revision.is_before(Revision::March2025) => NO_AUDIO.to_owned(),
+            _ => return,
+        };
+        self.block = Block::Text { text };
     }
 }
+
+const NO_AUDIO: &str = "An audio clip was left out, since MCP 2024-11-05 cannot carry one.";
 
 fn link_as_text<'t>(name: &str, uri: &str, details: impl Iterator<Item = &'t str>) -> String {
     details.fold(format!("{name}: {uri}"), |text, line| text + "\n" + line)
@@ -263,8 +269,13 @@ impl ToolError {
     pub(crate) fn write_content(&self, revision: Revision, list: &mut JsonWriter) {
         for block in self.blocks() {
             let text = |key| block[key].as_str();
-            match (text("type"), text("name").zip(text("uri")), revision) {
-                (Some("resource_link"), Some((name, uri)), Revision::March2025) => {
+            match (text("type"), text("name").zip(text("uri"))) {
+                (Some("audio"), _) if revision.is_before(Revision::March2025) => {
+                    list.value(&Content::text(NO_AUDIO))
+                }
+                (Some("resource_link"), Some((name, uri)))
+                    if revision.is_before(Revision::June2025) =>
+                {
                     let details = ["title", "description", "mimeType"].into_iter().filter_map(text);
                     list.value(&Content::text(link_as_text(name, uri, details)))
                 }

@@ -2,7 +2,8 @@
 pub const LATEST_VERSION: &str = "2026-07-28";
 
 /// Every revision of MCP that this release speaks, newest first.
-pub const SUPPORTED_VERSIONS: &[&str] = &[LATEST_VERSION, "2025-11-25", "2025-06-18", "2025-03-26"];
+pub const SUPPORTED_VERSIONS: &[&str] =
+    &[LATEST_VERSION, "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Revision {
@@ -10,11 +11,13 @@ pub(crate) enum Revision {
     November2025,
     June2025,
     March2025,
+    November2024,
 }
 
 impl Revision {
     /// In the order of [`SUPPORTED_VERSIONS`].
-    const ALL: [Self; 4] = [Self::July2026, Self::November2025, Self::June2025, Self::March2025];
+    const ALL: [Self; 5] =
+        [Self::July2026, Self::November2025, Self::June2025, Self::March2025, Self::November2024];
 
     /// What a client that names no revision we know is taken to speak.
     pub(crate) const NEWEST_WITH_HANDSHAKE: Self = Self::November2025;
@@ -25,6 +28,16 @@ impl Revision {
 
     pub(crate) fn as_str(self) -> &'static str {
         SUPPORTED_VERSIONS[self as usize]
+    }
+
+    /// The revision that `initialize` settles on when a client asks for this version.
+    pub(crate) fn agreed_for(asked: Option<&str>) -> Self {
+        let known = asked.and_then(Self::parse).filter(|asked| asked.has_handshake());
+        known.unwrap_or(Self::NEWEST_WITH_HANDSHAKE)
+    }
+
+    pub(crate) fn is_before(self, other: Self) -> bool {
+        self as usize > other as usize
     }
 
     /// Whether its clients open with `initialize`, instead of describing themselves each time.

@@ -25,9 +25,12 @@ pub struct ServerCore(pub(crate) Arc<Dispatcher>);
 impl ServerCore {
     /// Answers one JSON-RPC message. A notification has no answer.
     ///
-    /// There is no caller and no stream here: handlers with scopes are refused, and progress is
-    /// dropped. Time limits hold. It returns when the observers have been told, except at a time
-    /// limit. [`receive`](Self::receive) has none of these restrictions.
+    /// On a server of [`build`](crate::ServerBuilder::build) the message has no caller, so handlers with scopes
+    /// are refused. On one of [`build_local`](crate::ServerBuilder::build_local) it is from the local caller,
+    /// who has every scope by default.
+    ///
+    /// Progress is dropped, and time limits hold. It returns when the observers have been told, except at a
+    /// time limit. [`receive`](Self::receive) can name a caller and take notifications.
     pub fn dispatch(&self, message: &[u8]) -> Option<Vec<u8>> {
         self.receive(message).await_reply().map(|(reply, _)| reply)
     }
@@ -65,8 +68,17 @@ impl ServerCore {
         self.0.shutdown();
     }
 
-    /// Shuts down with `limit` for its drain timeout, for a process that is about to exit. It returns when
-    /// the tasks have ended or been handed over, but does not wait for threads that are still in [`receive`](Self::receive).
+    /// Like [`shutdown`](Self::shutdown), but no further call starts, and all that are running see
+    /// [`is_cancelled`](crate::CallContext::is_cancelled) at once. Use it when the process may soon be killed.
+    ///
+    /// An `async` handler is dropped only if it is read-only. Any other still has until the drain deadline.
+    pub fn cancel_calls(&self) {
+        self.0.cancel_calls();
+    }
+
+    /// Shuts down with `limit` for its drain timeout, unless an earlier shutdown ends sooner. It is for a
+    /// process that is about to exit, and returns once no task and no handler that may write is running.
+    /// It does not wait for read-only calls.
     pub fn shutdown_within(&self, limit: Duration) {
         self.0.await_end(self.0.shutdown_within(limit));
     }

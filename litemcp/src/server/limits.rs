@@ -61,6 +61,23 @@ impl ServerBuilder {
         self
     }
 
+    /// The longest line that is sent on stdio or through a [`Session`](crate::server::Session), with its
+    /// line end. A longer reply becomes an error, and a longer notification is dropped and logged.
+    ///
+    /// The default is 8 MiB. Past that, Codex closes the connection, and so loses all tools.
+    #[track_caller]
+    pub fn max_line_bytes(mut self, bytes: usize) -> Self {
+        const LEAST: usize = 64 << 10;
+        if bytes < LEAST {
+            self.refuse(
+                "max_line_bytes",
+                &format!("must be {LEAST} or more, for any error to fit"),
+            );
+        }
+        self.dispatch.max_line_bytes = bytes;
+        self
+    }
+
     /// The memory of all requests in flight together: their bodies, and what parsing them and
     /// filling in defaults takes. Past it a large request gets 503. The default is 256 MiB.
     #[track_caller]
@@ -148,7 +165,8 @@ impl ServerBuilder {
     }
 
     /// How long calls in flight get to finish after a shutdown. The default is 25 seconds, which
-    /// is within the 30 that Kubernetes waits.
+    /// is within the 30 that Kubernetes waits. A handler that is not read-only is waited for even
+    /// if its client has left, or has been told `timeout`.
     ///
     /// For the last quarter of it, or the last 5 seconds if that is less, calls are
     /// [cancelled](crate::CallContext::is_cancelled), so that they can clean up. One that has seen

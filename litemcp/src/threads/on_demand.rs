@@ -11,13 +11,16 @@ pub(crate) struct OnDemand(Arc<(Mutex<State>, Condvar)>);
 enum State {
     #[default]
     Absent,
+    /// The system had no thread for it.
+    Deferred,
     Working,
     /// More work has come, which the run that is going on may miss.
     WorkingAgain,
 }
 
 impl OnDemand {
-    /// Has the thread run `work`, after the run that is going on. It says `false` if the system has no thread.
+    /// Has the thread run `work`, after the run that is going on. It says `false` if the system has no
+    /// thread now, and the work then runs once there is one.
     ///
     /// A thread keeps the `work` that has started it, so each call must give the same.
     pub(crate) fn run(&self, work: impl Fn() + Send + 'static) -> bool {
@@ -32,12 +35,13 @@ impl OnDemand {
                 *state = State::Working;
             }
         };
-        if *state != State::Absent {
-            *state = State::WorkingAgain;
-        } else if workers::shared().run(Box::new(job)).is_ok() {
-            *state = State::Working;
-        }
-        *state != State::Absent
+        *state = match *state {
+            State::Absent if workers::shared().run_or_defer(Box::new(job)) => State::Working,
+            State::Absent => State::Deferred,
+            State::Deferred if !workers::shared().retry_deferred() => State::Deferred,
+            _ => State::WorkingAgain,
+        };
+        *state != State::Deferred
     }
 
     /// Waits until the thread has ended, but not past `deadline`.

@@ -73,6 +73,11 @@ fn is_worker() -> bool {
     !signal.take()
 }
 
+/// Whether the runtime goes on while this thread is in [`blocking`].
+pub(crate) fn can_block_in_place() -> bool {
+    multi_threaded().is_some()
+}
+
 /// Lets the runtime replace this thread first, if it is a worker that a handler may be waiting for.
 pub(crate) fn blocking<T>(wait: impl FnOnce() -> T) -> T {
     if multi_threaded().is_some() && is_worker() {

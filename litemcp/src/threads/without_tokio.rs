@@ -31,6 +31,10 @@ pub(crate) fn would_stop_tasks() -> bool {
     false
 }
 
+pub(crate) fn can_block_in_place() -> bool {
+    false
+}
+
 pub(crate) fn blocking<T>(wait: impl FnOnce() -> T) -> T {
     wait()
 }

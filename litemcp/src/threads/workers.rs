@@ -1,7 +1,7 @@
 //! The threads that connections, late replies and embedded calls run on.
 //!
-//! A job never waits for a thread: it gets an idle one or a new one. Whoever submits jobs bounds
-//! their number.
+//! A job gets an idle thread or a new one, and waits only if the system has none. Whoever submits jobs
+//! bounds their number.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, LazyLock, Mutex};
@@ -74,6 +74,8 @@ pub(crate) struct Workers {
 #[derive(Default)]
 struct Pool {
     jobs: VecDeque<Job>,
+    /// Jobs for which the system had no thread. They are tried again with each later job.
+    deferred: Vec<Job>,
     /// Threads that are waiting for a job, or are about to.
     free: usize,
 }
@@ -85,7 +87,28 @@ impl Workers {
 
     /// Gives the job back if the system has no thread for it. The job runs in this thread's Tokio runtime.
     pub(crate) fn run(self: &Arc<Self>, job: Job) -> Result<(), Job> {
-        let job = in_current_runtime(job);
+        self.start(in_current_runtime(job))?;
+        self.retry_deferred();
+        Ok(())
+    }
+
+    /// For background work that must not be lost. It says `false` if the system has no thread now, and
+    /// the job then runs once there is one.
+    pub(crate) fn run_or_defer(self: &Arc<Self>, job: Job) -> bool {
+        self.start_or_defer(in_current_runtime(job))
+    }
+
+    /// Says whether no job is left waiting for a thread.
+    pub(crate) fn retry_deferred(self: &Arc<Self>) -> bool {
+        let next = || lock(&self.pool).deferred.pop();
+        std::iter::from_fn(next).all(|job| self.start_or_defer(job))
+    }
+
+    fn start_or_defer(self: &Arc<Self>, job: Job) -> bool {
+        self.start(job).map_err(|job| lock(&self.pool).deferred.push(job)).is_ok()
+    }
+
+    fn start(self: &Arc<Self>, job: Job) -> Result<(), Job> {
         let mut pool = lock(&self.pool);
         if pool.free > pool.jobs.len() {
             pool.jobs.push_back(job);
@@ -120,6 +143,8 @@ impl Workers {
         while let Some(job) = next {
             let _ = catch(job);
             let mut pool = lock(&self.pool);
+            let deferred = pool.deferred.pop();
+            pool.jobs.extend(deferred);
             pool.free += 1;
             pool = wait_while(&self.job_arrived, pool, IDLE_LIFETIME, |pool| pool.jobs.is_empty());
             pool.free -= 1;

@@ -1,24 +1,15 @@
-//! The one entry to a server, for its own transports and for yours.
+//! A message that a custom transport hands to the server.
 
-use std::any::Any;
-use std::sync::{Arc, Mutex, OnceLock};
-use std::time::{Duration, Instant};
-use std::{fmt, thread};
+use std::fmt;
+use std::sync::{Arc, OnceLock};
 
+use super::callbacks::{Callbacks, Deliver};
 use crate::access::Caller;
 use crate::dispatch::{self, Dispatcher};
 use crate::error::ToolError;
-use crate::handler::{Feed, FeedItem, Reply, ReplyKind, ReplySink, Sender};
-use crate::json::{JsonWriter, on_one_line};
-use crate::protocol::{RequestHead, Revision};
-use crate::threads::{Claim, catch, lock, tokio, workers};
-
-/// How soon a subscription that was cancelled gives its thread back.
-const CANCELLATION_INTERVAL: Duration = Duration::from_millis(100);
-
-type Notify = Box<dyn Fn(&[u8]) + Send + Sync>;
-type IsCancelled = Box<dyn Fn() -> bool + Send + Sync>;
-type Deliver = Box<dyn FnOnce(&Reply<'_>) + Send>;
+use crate::handler::{Reply, ReplyKind, Sender};
+use crate::json::JsonWriter;
+use crate::threads::{catch, tokio, workers};
 
 /// A message that has arrived by some transport, from [`ServerCore::receive`](crate::ServerCore::receive).
 ///
@@ -46,10 +37,7 @@ pub struct Incoming<'m> {
     dispatcher: &'m Arc<Dispatcher>,
     message: &'m [u8],
     sender: Sender,
-    notify: Option<Notify>,
-    is_cancelled: Option<IsCancelled>,
-    /// See [`ReplySink::connection`].
-    pub(crate) connection: Option<Arc<dyn Any + Send + Sync>>,
+    pub(super) callbacks: Callbacks,
 }
 
 impl<'m> Incoming<'m> {
@@ -59,7 +47,7 @@ impl<'m> Incoming<'m> {
         caller: Option<Caller>,
     ) -> Self {
         let sender = Sender { caller, ..Sender::default() };
-        Self { dispatcher, message, sender, notify: None, is_cancelled: None, connection: None }
+        Self { dispatcher, message, sender, callbacks: Callbacks::default() }
     }
 
     pub(crate) fn of_a_test(mut self) -> Self {
@@ -68,7 +56,8 @@ impl<'m> Incoming<'m> {
     }
 
     /// Says who sent it. [`authenticate`](crate::ServerBuilder::authenticate) is for HTTP, and does
-    /// not run. Without a caller, handlers with scopes are refused.
+    /// not run. Without this, it is from the local caller on a server of
+    /// [`build_local`](crate::ServerBuilder::build_local), and otherwise from nobody, who has no scopes.
     pub fn caller(mut self, caller: Caller) -> Self {
         self.sender.caller = Some(caller);
         self
@@ -76,18 +65,35 @@ impl<'m> Incoming<'m> {
 
     /// Takes what comes before the reply: progress, logs, and the changes that a subscription hears.
     ///
-    /// `send` runs on the thread of the handler, which waits for it. Without this, progress and logs
-    /// are dropped, and a subscription is refused.
-    pub fn notifications_to(self, send: impl Fn(&[u8]) + Send + Sync + 'static) -> Self {
-        Self { notify: Some(Box::new(send)), ..self }
+    /// `send` runs on the thread of the handler, which waits for it. If it blocks past the call's time
+    /// limit, the reply overtakes it. Without this, progress and logs are dropped, and a subscription is refused.
+    pub fn notifications_to(mut self, send: impl Fn(&[u8]) + Send + Sync + 'static) -> Self {
+        self.callbacks.notify = Some(Box::new(send));
+        self
     }
 
     /// Tells whether the client has cancelled the request. It is asked often, so it should be quick.
     ///
     /// Once it is true, so is [`is_cancelled`](crate::CallContext::is_cancelled); a subscription
     /// ends; a task that the request waits for is cancelled; and nothing more is sent, not even the reply.
-    pub fn cancelled_when(self, is_cancelled: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        Self { is_cancelled: Some(Box::new(is_cancelled)), ..self }
+    ///
+    /// A [`Session`](super::Session) follows the client's `notifications/cancelled` without this.
+    pub fn cancelled_when(
+        mut self,
+        is_cancelled: impl Fn() -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.callbacks.is_cancelled = Some(Box::new(is_cancelled));
+        self
+    }
+
+    /// Runs `read_on` if the message is a request that may take long, before its work starts. From then on,
+    /// another thread may receive the next message, and a cancellation will find this one.
+    ///
+    /// It does not run for `initialize`, a notification, a response or a malformed message. Those are quick,
+    /// and take effect in order only if the next message waits for them.
+    pub fn when_admitted(mut self, read_on: impl Fn() + Send + Sync + 'static) -> Self {
+        self.callbacks.when_admitted = Some(Box::new(read_on));
+        self
     }
 
     /// Answers the message on this thread, and gives `send` the reply. A notification has none.
@@ -123,7 +129,7 @@ impl<'m> Incoming<'m> {
         {
             return self.deliver_to(deliver);
         }
-        let Self { dispatcher, message, sender, notify, is_cancelled, connection } = self;
+        let Self { dispatcher, message, sender, callbacks } = self;
         let (own, message) = (Arc::clone(dispatcher), message.to_vec());
         let awaited = Arc::new(OnceLock::new());
         let (done, answered_for) = (Arc::clone(&awaited), Arc::clone(&awaited));
@@ -134,14 +140,7 @@ impl<'m> Incoming<'m> {
             }
         });
         dispatcher.workers.run_or_block(workers::in_current_span(Box::new(move || {
-            let incoming = Incoming {
-                dispatcher: &own,
-                message: &message,
-                sender,
-                notify,
-                is_cancelled,
-                connection,
-            };
+            let incoming = Incoming { dispatcher: &own, message: &message, sender, callbacks };
             let _ = catch(|| incoming.deliver_to(deliver));
             let _ = done.set(());
         })));
@@ -150,24 +149,11 @@ impl<'m> Incoming<'m> {
     }
 
     #[inline]
-    fn deliver_to(mut self, deliver: Deliver) {
-        let (notify, is_cancelled) = (self.notify.take(), self.is_cancelled.take());
-        let (deliver, connection) = (Mutex::new(Some(deliver)), self.connection.take());
-        let sink = Callbacks { notify, is_cancelled, deliver, connection };
-        let claim = self.dispatcher.request_budget.claim();
-        self.answer(None, Arc::new(sink), &claim, &mut JsonWriter::default());
-    }
-
-    /// For a transport with a sink of its own. `out` is only lent, as a buffer.
-    pub(in crate::transport) fn answer(
-        self,
-        head: Option<Arc<RequestHead>>,
-        sink: Arc<dyn ReplySink>,
-        claim: &Claim,
-        out: &mut JsonWriter,
-    ) {
-        let sender = Sender { head, sink: Some(sink), ..self.sender };
-        dispatch::answer(self.dispatcher, self.message, &sender, claim, out);
+    fn deliver_to(self, deliver: Deliver) {
+        let Self { dispatcher, message, sender, callbacks } = self;
+        let sender = Sender { sink: Some(callbacks.into_sink(deliver)), ..sender };
+        let claim = dispatcher.request_budget.claim();
+        dispatch::answer(dispatcher, message, &sender, &claim, &mut JsonWriter::default());
     }
 }
 
@@ -193,76 +179,5 @@ impl ReplySlot {
 impl Drop for ReplySlot {
     fn drop(&mut self) {
         let _ = self.0.set(None);
-    }
-}
-
-/// A sink made of closures.
-struct Callbacks {
-    notify: Option<Notify>,
-    is_cancelled: Option<IsCancelled>,
-    /// Absent once the reply has been sent.
-    deliver: Mutex<Option<Deliver>>,
-    connection: Option<Arc<dyn Any + Send + Sync>>,
-}
-
-impl ReplySink for Callbacks {
-    fn can_stream(&self) -> bool {
-        self.notify.is_some()
-    }
-
-    fn notify(&self, message: &[u8], _deadline: Option<Instant>) -> bool {
-        // Held while sending, so that nothing follows the reply.
-        let deliver = lock(&self.deliver);
-        if let Some(notify) = self.notify.as_ref().filter(|_| deliver.is_some() && !self.is_gone())
-        {
-            notify(&on_one_line(message));
-        }
-        true
-    }
-
-    fn connection(&self) -> Option<&dyn Any> {
-        Some(&**self.connection.as_ref()?)
-    }
-
-    /// The closures may block, so they run on the thread of the message and on no shared one.
-    fn follow(&self, mut feed: Box<dyn Feed>) {
-        while !self.is_gone() {
-            match feed.next() {
-                Some(FeedItem::Notification(message)) => {
-                    self.notify(message.as_bytes(), None);
-                }
-                Some(FeedItem::End(None)) => return,
-                Some(FeedItem::End(Some(reply))) => {
-                    let (kind, revision) = (ReplyKind::Success, Revision::July2026);
-                    return self.reply(&Reply {
-                        bytes: &on_one_line(reply.as_bytes()),
-                        kind,
-                        revision,
-                        claim: None,
-                        is_early: false,
-                    });
-                }
-                None => thread::park_timeout(CANCELLATION_INTERVAL),
-            }
-        }
-    }
-
-    fn is_gone(&self) -> bool {
-        self.is_cancelled()
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.is_cancelled.as_ref().is_some_and(|is_cancelled| is_cancelled())
-    }
-
-    fn reply(&self, reply: &Reply<'_>) {
-        let deliver = lock(&self.deliver).take();
-        if let Some(deliver) = deliver.filter(|_| !reply.bytes.is_empty() && !self.is_gone()) {
-            deliver(reply);
-        }
-    }
-
-    fn shares_its_thread(&self) -> bool {
-        false
     }
 }

@@ -1,7 +1,9 @@
 //! How messages reach the dispatcher, and how its replies get back. Every one enters as an [`Incoming`].
 
+mod callbacks;
 pub mod http;
 mod incoming;
+mod requests;
 mod session;
 
 pub use incoming::Incoming;

@@ -80,6 +80,7 @@ fn a_link_of_a_failed_call_becomes_text_for_the_revision_without_links() {
         reply.json()["result"]["content"][2].clone()
     };
     assert_eq!(block("2025-03-26"), json!({"type": "text", "text": "log: log://1\nThe log"}));
+    assert_eq!(block("2024-11-05"), block("2025-03-26"));
     assert_eq!(block("2025-06-18")["type"], "resource_link");
 }
 

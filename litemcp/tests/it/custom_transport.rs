@@ -101,3 +101,67 @@ fn a_call_that_comes_too_late_for_a_shutdown_is_not_started() {
     assert_eq!(failure(&dispatch(&server, call("wait", json!({}))))["retryable"], true);
     assert_eq!(gate.arrivals(), 0);
 }
+
+#[test]
+fn a_later_shutdown_can_shorten_an_earlier_one() {
+    let gate = Gate::default();
+    let server = builder().register(gate.tool()).drain_timeout(Duration::MAX).build().unwrap();
+    let ((outbox, inbox), own) = (mpsc::channel(), server.clone());
+    thread::spawn(move || answer(own.receive(&with_progress("wait")), &outbox));
+    gate.await_arrivals(1);
+    let own = server.clone();
+    let patient = thread::spawn(move || own.shutdown_within(Duration::MAX));
+    server.shutdown();
+    server.shutdown_within(Duration::from_millis(20));
+    assert_says(failure(&inbox.recv_timeout(PATIENCE).unwrap()), "shut down");
+    eventually(|| patient.is_finished());
+    gate.open();
+}
+
+#[test]
+fn a_notification_that_blocks_does_not_defeat_the_time_limit() {
+    let chatty = Tool::new("chatty", "", |(), ctx| Ok(ctx.progress(1, None, "")));
+    let server = builder().register(chatty.timeout(Duration::from_millis(200))).build().unwrap();
+    let (full_queue, (outbox, inbox)) = (Gate::default(), mpsc::channel());
+    let queue = full_queue.clone();
+    thread::spawn(move || {
+        let message = with_progress("chatty");
+        let incoming = server.receive(&message).notifications_to(move |_| queue.pass());
+        incoming
+            .reply_to(move |reply| outbox.send(serde_json::from_slice(reply).unwrap()).unwrap());
+    });
+    assert_eq!(failure(&inbox.recv_timeout(PATIENCE).unwrap())["code"], "timeout");
+    full_queue.open();
+}
+
+#[test]
+fn dispatch_has_the_local_caller_only_on_a_local_server() {
+    let builder = || {
+        let secret = Tool::new("secret", "", |(), _| Ok("42")).scopes(["admin"]);
+        builder().register(secret).authenticate(|_| Err("no".into()))
+    };
+    let reply = |server| dispatch(&server, call("secret", json!({})));
+    assert_eq!(failure(&reply(builder().build().unwrap()))["code"], "forbidden");
+    assert_eq!(reply(builder().build_local().unwrap())["result"]["content"][0]["text"], "42");
+}
+
+#[test]
+fn a_session_follows_cancellations_and_says_when_to_read_on() {
+    let work = Tool::new("work", "", |(), ctx| Ok(eventually(|| ctx.is_cancelled())));
+    let session = builder().register(work).build().unwrap().session(None, |_| {});
+    let (outbox, inbox) = mpsc::channel();
+    let receive = |message: Value| {
+        let (message, admissions) = (message.to_string(), outbox.clone());
+        let read_on = move || admissions.send(json!("admitted")).unwrap();
+        answer(session.receive(message.as_bytes()).when_admitted(read_on), &outbox);
+    };
+    thread::scope(|scope| {
+        scope.spawn(|| receive(call("work", json!({}))));
+        assert_eq!((inbox.recv().unwrap(), session.unanswered_calls()), (json!("admitted"), 1));
+        receive(
+            json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}),
+        );
+        assert_eq!(session.unanswered_calls(), 0);
+    });
+    assert_eq!(inbox.try_iter().count(), 0);
+}

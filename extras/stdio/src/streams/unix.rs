@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
+use std::os::unix::fs::FileTypeExt;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::stdio::{dup2_stdin, dup2_stdout};
+use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 
 pub(crate) fn take_input() -> io::Result<File> {
     let own = io::stdin().as_fd().try_clone_to_owned()?;
@@ -20,6 +21,19 @@ pub(crate) fn take_output() -> io::Result<File> {
     Ok(own.into())
 }
 
+/// A copy of standard error, if a write to it waits for another program to read.
+pub(crate) fn standard_error_of_a_host() -> Option<File> {
+    let file = File::from(io::stderr().as_fd().try_clone_to_owned().ok()?);
+    let kind = file.metadata().ok()?.file_type();
+    (kind.is_fifo() || kind.is_socket()).then_some(file)
+}
+
+/// Points standard output and standard error at `target`.
+pub(crate) fn print_to(target: &impl AsFd) -> io::Result<()> {
+    dup2_stdout(target)?;
+    Ok(dup2_stderr(target)?)
+}
+
 pub(crate) fn has_lost_reader(output: &File) -> bool {
     let mut watched = [PollFd::new(output, PollFlags::OUT)];
     poll(&mut watched, Some(&Timespec::default())).is_ok()
@@ -27,9 +41,11 @@ pub(crate) fn has_lost_reader(output: &File) -> bool {
 }
 
 pub(crate) fn await_readable(input: &File) {
-    let _or_the_read_tells = poll(&mut [PollFd::new(input, PollFlags::IN)], None);
+    // If this fails, the next read does too.
+    let _ = poll(&mut [PollFd::new(input, PollFlags::IN)], None);
 }
 
 pub(crate) fn await_writable(output: &File) {
-    let _or_the_write_tells = poll(&mut [PollFd::new(output, PollFlags::OUT)], None);
+    // If this fails, the next write does too.
+    let _ = poll(&mut [PollFd::new(output, PollFlags::OUT)], None);
 }

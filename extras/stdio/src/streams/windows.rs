@@ -1,10 +1,11 @@
 //! Moves the standard streams to handles that nothing else knows.
 
 use std::fs::File;
-use std::os::windows::io::AsHandle;
+use std::io::IsTerminal;
+use std::os::windows::io::{AsHandle, AsRawHandle};
 use std::{io, mem};
 
-use stdio_override::{StdinOverride, StdoutOverride};
+use stdio_override::{StderrOverride, StdinOverride, StdoutOverride};
 
 pub(crate) fn take_input() -> io::Result<File> {
     let own = io::stdin().as_handle().try_clone_to_owned()?;
@@ -22,7 +23,20 @@ pub(crate) fn take_output() -> io::Result<File> {
     Ok(own.into())
 }
 
-/// Here only a write tells.
+/// A copy of standard error, if a write to it may wait for another program to read.
+pub(crate) fn standard_error_of_a_host() -> Option<File> {
+    let file = File::from(io::stderr().as_handle().try_clone_to_owned().ok()?);
+    (!file.is_terminal()).then_some(file)
+}
+
+/// Points standard output and standard error at `target`.
+pub(crate) fn print_to(target: &impl AsRawHandle) -> io::Result<()> {
+    mem::forget(StdoutOverride::from_io_ref(target)?);
+    mem::forget(StderrOverride::from_io_ref(target)?);
+    Ok(())
+}
+
+/// On Windows, only a failed write shows that the host has gone.
 pub(crate) fn has_lost_reader(_output: &File) -> bool {
     false
 }

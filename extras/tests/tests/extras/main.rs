@@ -1,9 +1,13 @@
 //! The crates in `extras`, through the `workshop` program.
 
 mod commands;
+mod floods;
+mod host;
 mod install;
+mod printing;
 mod skills;
 mod stdio;
+mod stopping;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

@@ -1,21 +1,10 @@
 //! `litemcp-stdio`. `.ci/clients` drives it with the official clients and real hosts too.
 
-use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader, Lines, Write};
-use std::process::{Child, ChildStdout, Command};
-
 use serde_json::{Value, json};
+use std::collections::BTreeSet;
 
+use crate::host::{Host, call, cancel, replies_of, request, text, variant};
 use crate::{run, workshop};
-
-/// With its id last, as the TypeScript client writes it.
-fn request(id: usize, method: &str, params: &Value) -> String {
-    format!("{{\"method\":\"{method}\",\"params\":{params},\"jsonrpc\":\"2.0\",\"id\":{id}}}\n")
-}
-
-fn call(id: usize, name: &str, arguments: &Value) -> String {
-    request(id, "tools/call", &json!({"name": name, "arguments": arguments}))
-}
 
 fn initialize() -> String {
     request(
@@ -25,60 +14,12 @@ fn initialize() -> String {
     )
 }
 
-fn cancel(id: usize) -> String {
-    format!(
-        "{}\n",
-        json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}})
-    )
-}
-
 fn latest() -> Value {
     json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}})
 }
 
-/// By id. Every line of output must be JSON.
-fn replies_of(command: &mut Command, input: impl Into<String>) -> Vec<Value> {
-    let mut replies: Vec<Value> =
-        run(command, input).printed().lines().map(|line| line.parse().unwrap()).collect();
-    replies.retain(|message| message.get("method").is_none());
-    replies.sort_by_key(|reply| reply["id"].as_u64());
-    replies
-}
-
 fn replies_to(input: impl Into<String>) -> Vec<Value> {
     replies_of(&mut workshop(&[]), input)
-}
-
-fn text(reply: &Value) -> &str {
-    reply["result"]["content"][0]["text"].as_str().or(reply["error"]["message"].as_str()).unwrap()
-}
-
-struct Host {
-    child: Child,
-    lines: Option<Lines<BufReader<ChildStdout>>>,
-}
-
-impl Host {
-    fn start() -> Self {
-        let mut child = workshop(&["stdio"]).spawn().unwrap();
-        Self { lines: child.stdout.take().map(|stdout| BufReader::new(stdout).lines()), child }
-    }
-
-    fn send(&mut self, lines: &str) {
-        self.child.stdin.as_mut().unwrap().write_all(lines.as_bytes()).unwrap();
-    }
-
-    fn ask(&mut self, lines: &str) -> Value {
-        self.send(lines);
-        self.lines.as_mut().unwrap().next().unwrap().unwrap().parse().unwrap()
-    }
-}
-
-impl Drop for Host {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
 }
 
 #[test]
@@ -170,6 +111,7 @@ fn a_cancelled_call_withdraws_its_question_and_a_late_answer_gets_no_reply() {
 #[cfg(unix)]
 #[test]
 fn streams_that_are_left_non_blocking_work() {
+    use std::io::{BufRead, BufReader, Write};
     use std::os::fd::OwnedFd;
 
     let (mut host, server) = std::os::unix::net::UnixStream::pair().unwrap();
@@ -223,7 +165,7 @@ fn a_child_holds_none_of_the_protocols_pipes() {
     };
     let (ours, servers, daemons) =
         (pipes("self".to_owned()), pipes(host.child.id().to_string()), pipes(daemon.to_string()));
-    Command::new("sh").args(["-c", &format!("kill {daemon}")]).status().unwrap();
+    std::process::Command::new("sh").args(["-c", &format!("kill {daemon}")]).status().unwrap();
     let inherited = std::fs::read_link("/proc/self/fd/0").into_iter().collect();
     let of_the_host = &(&ours & &servers) - &inherited;
     assert!(
@@ -310,36 +252,62 @@ fn calls_are_cancelled_when_the_host_has_gone() {
     }
 }
 
-#[cfg(unix)]
 #[test]
-fn sigterm_ends_it_with_a_call_in_flight() {
-    let mut host = Host::start();
-    host.ask(&(call(1, "meet", &json!({"calls": 2})) + &request(2, "ping", &json!({}))));
-    let _still_open = host.child.stdin.take();
-    Command::new("sh").args(["-c", &format!("kill {}", host.child.id())]).status().unwrap();
-    assert_eq!(
-        std::os::unix::process::ExitStatusExt::signal(&host.child.wait().unwrap()),
-        Some(15)
+fn calls_run_side_by_side_up_to_the_limits_of_http() {
+    let calls =
+        |count| (0..count).map(|id| call(id, "meet", &json!({"calls": count}))).collect::<String>();
+    let replies = replies_to(calls(512));
+    assert!(
+        replies.len() == 512
+            && replies.iter().all(|reply| reply["result"].get("isError").is_none())
+    );
+
+    let mut host = Host::of(&mut variant("trouble"));
+    assert!(text(&host.ask(&calls(513))).contains("`max_calls_per_handler`"));
+    host.assert_adds();
+    let refusal =
+        host.ask(&(1000..1513).map(|id| call(id, "hang", &json!({}))).collect::<String>());
+    assert!(
+        refusal["id"] == 1512 && text(&refusal).contains("1024 requests are running"),
+        "{refusal}"
+    );
+    assert!(host.ask(&request(2000, "ping", &json!({})))["result"].is_object());
+}
+
+#[test]
+fn a_burst_of_slow_calls_is_slowed_down_and_not_refused() {
+    let replies =
+        replies_to((0..1500).map(|id| call(id, "count", &json!({"to": 4}))).collect::<String>());
+    assert!(
+        replies.len() == 1500
+            && replies.iter().all(|reply| reply["result"].get("isError").is_none())
     );
 }
 
 #[test]
-fn calls_run_side_by_side_up_to_the_limit() {
-    let calls =
-        |count| (0..count).map(|id| call(id, "meet", &json!({"calls": count}))).collect::<String>();
-    let replies = replies_to(calls(256));
-    assert!(
-        replies.len() == 256
-            && replies.iter().all(|reply| reply["result"].get("isError").is_none())
-    );
+fn hung_calls_that_nobody_waits_for_shut_out_no_other_tool() {
+    let calls = |name| (0..256).map(|id| call(id, name, &json!({}))).collect::<String>();
+    let mut host = Host::of(&mut variant("trouble"));
+    host.send(&(calls("hang") + &(0..256).map(cancel).collect::<String>()));
+    host.assert_adds();
+    host.send(&calls("hang_briefly"));
+    assert!((0..256).all(|_| host.next().unwrap()["result"]["isError"] == true));
+    host.assert_adds();
+}
 
-    let mut host = Host::start();
-    let refusal = host.ask(&calls(257));
-    assert!(host.ask(&request(300, "ping", &json!({})))["result"].is_object());
-    assert!(
-        refusal["id"] == 256 && text(&refusal).contains("256 requests are running"),
-        "{refusal}"
-    );
+#[test]
+fn a_client_of_2024_is_sent_only_blocks_that_it_knows() {
+    for (version, types) in [
+        ("2024-11-05", ["text", "text"]),
+        ("2025-03-26", ["audio", "text"]),
+        ("2025-06-18", ["audio", "resource_link"]),
+    ] {
+        let mut host = Host::of(&mut variant("trouble"));
+        let agreed = host.ask(&request(0, "initialize", &json!({"protocolVersion": version})));
+        assert_eq!(agreed["result"]["protocolVersion"], version);
+        let blocks = host.ask(&call(1, "chime", &json!({})))["result"]["content"].take();
+        assert_eq!([&blocks[0]["type"], &blocks[1]["type"]], types);
+    }
 }
 
 #[test]

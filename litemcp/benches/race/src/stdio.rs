@@ -33,7 +33,12 @@ struct Server {
 impl Server {
     fn start(program: &str) -> Self {
         let mut command = Command::new(&command_of(program)[0]);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         Self {
             replies: BufReader::new(child.stdout.take().unwrap()),
             child,

@@ -19,6 +19,6 @@ pub(crate) use invocation::Invocation;
 pub(crate) use middleware::{FutureOutput, Middleware};
 pub(crate) use outcome::{Interim, Outcome};
 pub(crate) use pipeline::{Layer, Onward, call};
-pub(crate) use subscription::vet_subscription;
+pub(crate) use subscription::{runs_user_code, vet_subscription};
 pub(crate) use supervise::{Supervision, context_of, run_callback, unfinished};
 pub(crate) use target::Target;

@@ -11,6 +11,14 @@ use crate::error::{Failure, ToolError};
 use crate::handler::Arguments;
 use crate::text::quoted;
 
+/// Whether [`vet_subscription`] would run a guard or a handler for `uri`, which costs as much as a call.
+pub(crate) fn runs_user_code(request: &Request<'_>, uri: &str) -> bool {
+    Target::at_uri(request, uri).is_some_and(|target| {
+        target.entry.definition.options.subscription_guard.is_some()
+            || request.dispatcher.catalog.has_callers(request.inbound.caller())
+    })
+}
+
 /// Fails unless the sender may subscribe to `uri`. Says whether a guard or a read has allowed it.
 pub(crate) fn vet_subscription(request: &Request<'_>, uri: &str) -> Result<bool, Failure> {
     let has_callers = request.dispatcher.catalog.has_callers(request.inbound.caller());

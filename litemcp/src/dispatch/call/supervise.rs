@@ -1,7 +1,7 @@
 //! Runs user code with its context, safe from its panics, and answers for it if it takes too long.
 
 use std::cell::Cell;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
@@ -79,6 +79,9 @@ impl Supervision {
             state: Mutex::new(State { answer: Some(Box::new(answer)), is_abandoned: false }),
         });
         let others = entry.load.calls.fetch_add(1, Relaxed);
+        if !context.hints.is_read_only() {
+            dispatcher.writers.fetch_add(1, SeqCst);
+        }
         let mut this = Self {
             dispatcher: Arc::clone(dispatcher),
             entry: Arc::clone(entry),
@@ -215,6 +218,9 @@ impl Drop for Supervision {
     fn drop(&mut self) {
         self.end_watch();
         self.entry.load.calls.fetch_sub(1, Relaxed);
+        if !self.context.hints.is_read_only() {
+            self.dispatcher.writers.fetch_sub(1, SeqCst);
+        }
         if self.held_bytes > 0 {
             self.entry.load.bytes.fetch_sub(self.held_bytes, Relaxed);
         }
@@ -255,7 +261,7 @@ pub(crate) fn context_of(request: &Request<'_>, entry: &Entry) -> Result<CallCon
         deadline: entry
             .timeout
             .map(|limit| deadline_after(inbound.started + inbound.waited.get(), limit)),
-        is_idempotent: entry.hints().is_idempotent(),
+        hints: entry.hints(),
         progress_token: token.and_then(Id::read),
         log_level,
         ..CallContext::default()
@@ -264,7 +270,7 @@ pub(crate) fn context_of(request: &Request<'_>, entry: &Entry) -> Result<CallCon
 
 /// Nothing has run if this fails, so its errors are retryable.
 fn check_capacity(dispatcher: &Dispatcher, entry: &Entry, others: usize) -> Result<(), ToolError> {
-    if dispatcher.shared.is_cancelling_calls() {
+    if dispatcher.shared.drain.is_cancelling_calls() {
         return Err(ToolError::rate_limited(
             "the server is shutting down, and did not start this call",
         ));

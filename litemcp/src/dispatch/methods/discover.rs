@@ -23,8 +23,7 @@ pub(crate) fn discover(request: &Request<'_>, out: &mut JsonWriter) -> CallStatu
 
 /// The revision that `initialize` settles on.
 pub(crate) fn agreed_revision(request: &Request<'_>) -> Revision {
-    let asked = request.param("protocolVersion").and_then(Json::as_str).and_then(Revision::parse);
-    asked.filter(|asked| asked.has_handshake()).unwrap_or(Revision::NEWEST_WITH_HANDSHAKE)
+    Revision::agreed_for(request.param("protocolVersion").and_then(Json::as_str))
 }
 
 /// These revisions deliver changes only over a stream of their own, which the core does not offer.

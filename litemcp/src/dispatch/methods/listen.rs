@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::extension::Topic;
 use crate::access::Caller;
 use crate::catalog::{Change, Heard, Interest, Subscription, Watched};
-use crate::dispatch::call::vet_subscription;
+use crate::dispatch::call::{runs_user_code, vet_subscription};
 use crate::dispatch::dispatcher::Dispatcher;
 use crate::dispatch::envelope::MAX_NAME_BYTES;
 use crate::dispatch::inbound::Inbound;
@@ -148,6 +148,11 @@ fn read_uris(request: &Request<'_>, list: Json<'_>) -> Result<Vec<Watched>, Fail
     let uris = uris.ok_or_else(|| {
         RpcError::invalid_params(format!("`{URIS}` must be a list of at most {MAX_URIS} URIs, each of at most {MAX_NAME_BYTES} bytes"))
     })?;
+    if request.dispatcher.settings.rate_limit.is_some() {
+        // The request itself has paid for the first. All are paid for before any runs.
+        let costly = uris.iter().filter(|uri| runs_user_code(request, uri));
+        costly.skip(1).try_for_each(|_| access::charge(request))?;
+    }
     let granted = |uri| match vet_subscription(request, uri) {
         Ok(is_vetted) => Some(Ok(Watched::new(uri, is_vetted))),
         Err(Failure::AnsweredElsewhere) => Some(Err(Failure::AnsweredElsewhere)),

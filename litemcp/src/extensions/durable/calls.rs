@@ -263,14 +263,9 @@ impl Calls {
 
     /// Waits until each run has been recorded and has returned, but not past `deadline`. One that has
     /// been handed over gets only a moment to clean up.
-    pub(crate) fn await_end(&self, deadline: Instant) {
-        let wait_for = |is_done: &dyn Fn() -> bool, until: Instant| {
-            while !is_done() && Instant::now() < until {
-                std::thread::sleep(Duration::from_millis(5));
-            }
-        };
-        wait_for(&|| self.renewer.all().iter().all(|lease| !lease.has_run()), deadline);
+    pub(crate) fn await_end(&self, dispatcher: &Dispatcher, deadline: Instant) {
+        dispatcher.wait_while(deadline, &|| self.renewer.all().iter().any(|lease| lease.has_run()));
         let moment = Instant::now() + Duration::from_secs(1);
-        wait_for(&|| self.permits.are_all_free(), deadline.min(moment));
+        dispatcher.wait_while(deadline.min(moment), &|| !self.permits.are_all_free());
     }
 }

@@ -55,7 +55,7 @@ impl Lifecycle for DurableCalls {
 
     fn await_end(&self, dispatcher: &Dispatcher, deadline: Instant) {
         if dispatcher.is_draining() {
-            Calls::of(dispatcher).await_end(deadline);
+            Calls::of(dispatcher).await_end(dispatcher, deadline);
         }
     }
 }

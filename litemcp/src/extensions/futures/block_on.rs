@@ -79,15 +79,20 @@ pub(super) fn drive<T>(
 }
 
 fn must_stop(ctx: &CallContext, looks_for_client: bool) -> bool {
+    // A write that is dropped between two of its steps stays half done. So no client can cause that, and a
+    // shutdown does only at its very end.
+    let drain_deadline = ctx.shared.as_ref().and_then(|shared| shared.drain.deadline());
+    let is_shut_down = drain_deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        || (ctx.hints.is_read_only() && ctx.is_shutting_down());
     if let Some(owner) = ctx.owner.get().filter(|owner| owner.takes_late_result()) {
-        if ctx.is_shutting_down() || ctx.deadline.is_some_and(|deadline| deadline.elapsed() > GRACE)
-        {
+        if is_shut_down || ctx.deadline.is_some_and(|deadline| deadline.elapsed() > GRACE) {
             owner.abandon();
         }
         return owner.has_cancelled();
     }
-    // A write that is dropped between two of its steps stays half done, which no client may cause.
-    ((ctx.is_idempotent && looks_for_client) || ctx.is_interrupted()) && ctx.is_cancelled()
+    let is_unwanted = looks_for_client && ctx.hints.is_idempotent() && ctx.has_client_given_up();
+    (is_shut_down || is_unwanted || ctx.is_overdue() || ctx.is_cancelled_by_owner())
+        && ctx.is_cancelled()
 }
 
 fn given_up() -> ToolError {

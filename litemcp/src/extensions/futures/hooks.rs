@@ -7,6 +7,7 @@ use super::block_on;
 use crate::dispatch::Dispatcher;
 use crate::error::ToolError;
 use crate::handler::{CallContext, Shared};
+use crate::protocol::Hints;
 use crate::threads::deadline_after;
 
 /// A hook is given to the builder before the limit is known.
@@ -25,8 +26,9 @@ impl HookLimit {
     ) -> Result<T, ToolError> {
         let (limit, shared) = self.0.get().cloned().unwrap_or_default();
         let deadline = Some(deadline_after(Instant::now(), limit));
+        let hints = Hints { read_only: Some(true), ..Hints::default() };
         block_on(
-            &CallContext { shared: shared.upgrade(), deadline, ..CallContext::default() },
+            &CallContext { shared: shared.upgrade(), deadline, hints, ..CallContext::default() },
             future,
         )
     }

@@ -43,7 +43,7 @@ impl OpenSession {
         let (revision, declared) = (agreed_revision(request), request.param("capabilities"));
         let mut answerable = declared.map(Capability::declared_in).unwrap_or_default();
         answerable.retain(|one| match one {
-            Capability::Form => revision != Revision::March2025,
+            Capability::Form => !revision.is_before(Revision::June2025),
             Capability::Url => revision == Revision::November2025,
             Capability::Sampling | Capability::Roots => true,
         });

@@ -32,8 +32,12 @@ impl Methods for SessionMethods {
         let id = Pipe::of(sender).map_or_else(in_header, pipe::id_of);
         let session = id.and_then(|id| OpenSession::open(dispatcher, &id, inbound.caller()));
         if message.get("method").is_none() {
-            return questions::take_answer(session.as_ref(), message, claim)
-                .map(|()| Some(CallStatus::Ok));
+            return match questions::take_answer(session.as_ref(), message, claim) {
+                Ok(()) => Ok(Some(CallStatus::Ok)),
+                // JSON-RPC has no reply to a response. Only HTTP can refuse one, by its status.
+                Err(_) if sender.is_session() => Ok(Some(CallStatus::Ignored)),
+                Err(refusal) => Err(refusal),
+            };
         }
         if let Some(session) = session {
             let own =

@@ -34,7 +34,7 @@ pub(super) fn start(pipe: &Pipe, id: String) {
     let sender = Sender { caller: pipe.caller.clone(), ..Sender::default() };
     let feed = own.and_then(|own| open_stream(&pipe.dispatcher, own, &sender).ok());
     let (Some(mut feed), notify) = (feed, Arc::clone(&pipe.notify)) else { return };
-    let _ = workers::shared().run(Box::new(move || {
+    workers::shared().run_or_defer(Box::new(move || {
         loop {
             match feed.next() {
                 Some(FeedItem::Notification(message)) => notify(&on_one_line(message.as_bytes())),

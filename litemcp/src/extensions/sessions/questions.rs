@@ -154,7 +154,7 @@ fn check_wait(request: &Request<'_>, until: Instant, limit: Duration) -> Result<
     }
     let why = if Pipe::of(&request.inbound.sender).is_some_and(Pipe::has_input_ended) {
         "before the client's input ended".to_owned()
-    } else if request.dispatcher.shared.is_cancelling_calls() {
+    } else if request.dispatcher.shared.drain.is_cancelling_calls() {
         "before the server shut down".to_owned()
     } else if Instant::now() >= until {
         format!("within {limit:?} (`request_state_lifetime`)")

@@ -119,7 +119,7 @@ impl Storage {
     pub(super) fn join_replicas(self: &Arc<Self>) {
         self.signals.origin.get_or_init(|| format!("{:x}", RandomState::new().hash_one(0)));
         let (storage, (tried, first_attempt)) = (Arc::downgrade(self), mpsc::channel());
-        let _ = workers::shared().run(Box::new(move || hear_all(&storage, tried)));
+        workers::shared().run_or_defer(Box::new(move || hear_all(&storage, tried)));
         let _ = first_attempt.recv_timeout(SUBSCRIPTION_PATIENCE);
     }
 

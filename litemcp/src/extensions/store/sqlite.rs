@@ -48,6 +48,8 @@ struct Link {
     connection: Connection,
     tables: &'static [&'static str],
     next_sweep: Instant,
+    /// Whether the write-ahead log still holds pages with values that have expired.
+    has_stale_log: bool,
 }
 
 impl Sqlite {
@@ -98,7 +100,7 @@ impl Link {
                 format!("it has format {version}, and this release of litemcp knows {VERSION}");
             return Err(io::Error::new(io::ErrorKind::InvalidData, why));
         }
-        Ok(Self { connection, tables, next_sweep: started })
+        Ok(Self { connection, tables, next_sweep: started, has_stale_log: false })
     }
 
     /// A sweep that fails, as on a full disk, is left for the next.
@@ -109,7 +111,7 @@ impl Link {
         }
     }
 
-    fn sweep(&self, now: i64) -> rusqlite::Result<()> {
+    fn sweep(&mut self, now: i64) -> rusqlite::Result<()> {
         for table in self.tables {
             let expired =
                 format!("SELECT rowid FROM {table} WHERE expiry <= ? LIMIT {ROWS_PER_SWEEP}");
@@ -119,10 +121,15 @@ impl Link {
             }
             self.connection
                 .execute(&format!("DELETE FROM {table} WHERE rowid IN ({expired})"), [now])?;
-            if *table == "litemcp_values" {
-                // The log still has the pages as they were.
-                self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
-            }
+            self.has_stale_log |= *table == "litemcp_values";
+        }
+        if self.has_stale_log {
+            // A checkpoint holds the write lock while it waits for readers, such as a backup. So it must not wait.
+            self.connection.busy_timeout(Duration::ZERO)?;
+            let is_busy =
+                self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
+            self.connection.busy_timeout(BUSY_TIMEOUT)?;
+            self.has_stale_log = is_busy?;
         }
         Ok(())
     }

@@ -10,3 +10,4 @@ mod origins;
 mod requests;
 mod shutdown;
 mod timeouts;
+mod writes;

@@ -149,3 +149,25 @@ fn under_load_no_call_that_had_started_is_lost() {
         assert_eq!(*started.lock().unwrap(), answered);
     }
 }
+
+#[test]
+fn it_ends_though_another_process_accepts_on_the_same_socket() {
+    for _ in 0..10 {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = listener.local_addr().unwrap();
+        // They wait longer than the server does, so the system gives them the first connections.
+        let rivals = [(); 3]
+            .map(|()| listener.try_clone().unwrap())
+            .map(|own| thread::spawn(move || own.accept()));
+        thread::sleep(Duration::from_millis(10));
+        let server = builder().bind_listener(listener).unwrap();
+        let (handle, serving) = (server.handle(), thread::spawn(move || server.serve()));
+        thread::sleep(Duration::from_millis(10));
+        handle.shutdown();
+        eventually(|| serving.is_finished());
+        eventually(|| {
+            TcpStream::connect(address).is_err()
+                || rivals.iter().all(thread::JoinHandle::is_finished)
+        });
+    }
+}

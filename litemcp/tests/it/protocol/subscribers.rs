@@ -80,3 +80,14 @@ fn one_caller_leaves_places_for_the_others() {
     drop(held);
     eventually(|| is_granted(&listen(&server, "greedy", &[]).1));
 }
+
+#[test]
+fn each_uri_that_runs_a_handler_counts_against_the_rate_limit() {
+    let server = Running::new(desk().rate_limit(4, std::time::Duration::from_secs(3600)));
+    let uris = |user| [1, 2, 3].map(|id| format!("desk://{user}/tickets/{id}"));
+    let first = |user| listen(&server, user, &uris(user).each_ref().map(|uri| &**uri)).1;
+    assert!(is_granted(&first("acme")));
+    let refusal = first("acme");
+    assert!(!is_granted(&refusal), "{refusal}");
+    assert!(is_granted(&first("other")));
+}

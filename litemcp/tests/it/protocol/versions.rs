@@ -38,7 +38,7 @@ fn an_unknown_version_is_refused_with_those_that_are_supported() {
         (200, None)
     );
     let error = &dispatch(&echo().build().unwrap(), stating("1999", "tools/list"))["error"];
-    let supported = [LATEST, "2025-11-25", "2025-06-18", "2025-03-26"];
+    let supported = [LATEST, "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
     assert_eq!(
         (&error["code"], &error["data"]),
         (&json!(-32022), &json!({"requested": "1999", "supported": supported}))
@@ -79,6 +79,7 @@ fn the_latest_version_in_the_body_alone_holds_nothing_missing_against_it() {
 fn initialize_answers_with_the_clients_version_if_it_can() {
     let server = echo().build().unwrap();
     for (asked, answered) in [
+        ("2024-11-05", "2024-11-05"),
         ("2025-03-26", "2025-03-26"),
         ("2025-06-18", "2025-06-18"),
         (LATEST, "2025-11-25"),

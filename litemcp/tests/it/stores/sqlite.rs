@@ -90,3 +90,25 @@ fn a_path_that_cannot_be_a_store_is_named() {
         assert_says(Sqlite::open(folder.path().join(name)).unwrap_err(), name);
     }
 }
+
+#[test]
+fn a_backup_that_is_reading_holds_up_no_write_and_only_delays_the_wiping() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("store.db");
+    let store = Sqlite::open(&file).unwrap();
+    store.swap("brief", None, Some(b"secret"), Duration::from_millis(1)).unwrap();
+    let backup = rusqlite::Connection::open(&file).unwrap();
+    backup.execute_batch("BEGIN; SELECT count(*) FROM litemcp_values").unwrap();
+
+    // A checkpoint that waited for the backup would hold the write lock for five seconds.
+    let other_process = rusqlite::Connection::open(&file).unwrap();
+    other_process.busy_timeout(Duration::from_secs(2)).unwrap();
+    let _server = crate::support::builder().store(store).build().unwrap();
+    let rows = "SELECT count(*) FROM litemcp_values";
+    eventually(|| other_process.query_row(rows, [], |row| row.get::<_, i64>(0)) == Ok(0));
+    thread::sleep(Duration::from_millis(100));
+    other_process.execute_batch("BEGIN IMMEDIATE; COMMIT").unwrap();
+
+    backup.execute_batch("COMMIT").unwrap();
+    eventually(|| fs::metadata(folder.path().join("store.db-wal")).unwrap().len() == 0);
+}

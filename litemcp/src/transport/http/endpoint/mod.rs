@@ -28,7 +28,6 @@ use crate::handler::{ReplySink, Sender};
 use crate::json::JsonWriter;
 use crate::protocol::RequestHead;
 use crate::text::quoted;
-use crate::transport::Incoming;
 
 pub(crate) struct Endpoint {
     pub(crate) dispatcher: Arc<Dispatcher>,
@@ -138,12 +137,9 @@ impl Endpoint {
         }
         let Admitted { head, caller, accept } = request;
         let exchange = Arc::new(self.exchange(writer, Arc::clone(&head), accept));
-        Incoming::new(&self.dispatcher, body, caller).answer(
-            Some(head),
-            exchange.clone(),
-            &limit.claim,
-            out,
-        );
+        let sender =
+            Sender { head: Some(head), caller, sink: Some(exchange.clone()), ..Sender::default() };
+        crate::dispatch::answer(&self.dispatcher, body, &sender, &limit.claim, out);
         exchange.await_end()
     }
 

@@ -24,9 +24,11 @@ use super::body_limit::BodyLimit;
 use super::endpoint::{Admitted, health};
 use super::response::Response;
 use crate::catalog::Catalog;
-use crate::dispatch::Dispatcher;
 use crate::json::JsonWriter;
 use crate::protocol::RequestHead;
+use crate::threads::deadline_after;
+use crate::threads::tokio::{blocking, can_block_in_place};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// A server to mount in axum, hyper or any other stack that takes a `tower::Service`, from
 /// [`ServerBuilder::into_service`](crate::ServerBuilder::into_service).
@@ -51,31 +53,41 @@ pub struct Service {
     _end: Arc<EndOfService>,
 }
 
-/// The program may end once it has dropped the service. A runtime waits for its blocking threads as it
-/// ends, so one of those does the waiting, and no thread of the executor.
-struct EndOfService(Arc<Dispatcher>);
+/// Waits for the server's work when the last clone of the service is dropped, since the program may then end.
+struct EndOfService(Arc<Endpoint>);
 
 impl Drop for EndOfService {
     fn drop(&mut self) {
-        let wait = WaitForWork(Arc::clone(&self.0));
-        if let Ok(runtime) = tokio::runtime::Handle::try_current()
-            && !self.0.lifecycles.is_empty()
+        let (dispatcher, wait) = (&self.0.dispatcher, WaitForWork(Arc::clone(&self.0)));
+        let Ok(runtime) = tokio::runtime::Handle::try_current() else { return drop(wait) };
+        // A runtime that is ending drives no timer and no socket, so an `async` handler must finish before that.
+        if self.0.is_leaving.load(Relaxed) && dispatcher.catalog.is_async() && can_block_in_place()
         {
+            blocking(|| drop(wait));
+        } else if dispatcher.has_writers()
+            || self.0.is_leaving.load(Relaxed)
+            || !dispatcher.lifecycles.is_empty()
+        {
+            // A runtime waits for its blocking threads as it ends.
             runtime.spawn_blocking(move || drop(wait));
         }
     }
 }
 
-/// Gives the observers a moment to catch up and, after a shutdown, tasks the rest of its time. It waits as
-/// it is dropped, since a runtime that is ending drops a job without running it.
-struct WaitForWork(Arc<Dispatcher>);
+/// Waits as it is dropped, since a runtime that is ending drops a job without running it.
+struct WaitForWork(Arc<Endpoint>);
 
 impl Drop for WaitForWork {
     fn drop(&mut self) {
-        if self.0.is_draining() {
-            self.0.await_end(self.0.shutdown());
+        let dispatcher = &self.0.dispatcher;
+        if self.0.is_leaving.load(Relaxed) {
+            dispatcher.await_end(dispatcher.shutdown());
+        } else {
+            let limit = deadline_after(Instant::now(), dispatcher.settings.drain_timeout);
+            dispatcher.wait_while(limit, &|| dispatcher.has_writers());
         }
-        self.0.await_end(Instant::now() + Duration::from_secs(1));
+        // The observers get a moment to catch up.
+        dispatcher.await_extensions(Instant::now() + Duration::from_secs(1));
     }
 }
 
@@ -83,8 +95,9 @@ impl Service {
     pub(crate) fn new(mut endpoint: Endpoint) -> Self {
         endpoint.may_be_nested = true;
         let limit = endpoint.settings.limits.max_connections.min(Semaphore::MAX_PERMITS);
-        let end = Arc::new(EndOfService(Arc::clone(&endpoint.dispatcher)));
-        Self { endpoint: Arc::new(endpoint), threads: Arc::new(Semaphore::new(limit)), _end: end }
+        let endpoint = Arc::new(endpoint);
+        let end = Arc::new(EndOfService(Arc::clone(&endpoint)));
+        Self { endpoint, threads: Arc::new(Semaphore::new(limit)), _end: end }
     }
 
     /// The handle that changes what this server offers.
@@ -101,11 +114,22 @@ impl Service {
     /// [drain deadline](crate::ServerBuilder::drain_timeout), so that a graceful shutdown has an
     /// end. It returns at once. With a [`drain_delay`](crate::ServerBuilder::drain_delay), only `/ready`
     /// changes at first.
+    ///
+    /// Tasks, and handlers that may write, are waited for when the last clone of the service is dropped.
     pub fn shutdown(&self) {
-        self.endpoint.is_leaving.store(true, std::sync::atomic::Ordering::Relaxed);
+        self.endpoint.is_leaving.store(true, Relaxed);
         let dispatcher = Arc::clone(&self.endpoint.dispatcher);
         let drain = Box::new(move || _ = dispatcher.shutdown());
         crate::threads::workers::after(self.endpoint.settings.drain_delay, drain);
+    }
+
+    /// Shuts down with no delay, and waits for tasks and for handlers that may write, also those whose clients
+    /// have left. Await it once your own server has stopped, so that `async` handlers still have their runtime.
+    pub async fn finish(&self) {
+        self.endpoint.is_leaving.store(true, Relaxed);
+        let wait = WaitForWork(Arc::clone(&self.endpoint));
+        // If the job is not run, it is dropped, which waits too.
+        let _ = tokio::task::spawn_blocking(move || drop(wait)).await;
     }
 
     async fn respond(

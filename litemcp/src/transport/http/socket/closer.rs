@@ -20,13 +20,21 @@ use crate::transport::http::response::Response;
 const MAX_SOCKETS: usize = 512;
 const LONGEST: Duration = Duration::from_secs(10);
 const LONGEST_SILENCE: Duration = Duration::from_secs(1);
+/// How long a socket has for its first line when its descriptor is needed. A client sends that right after connecting.
+const SHORT_PATIENCE: Duration = Duration::from_millis(10);
 /// The standard library cannot wait for many sockets at once.
-const POLL_INTERVAL: Duration = Duration::from_millis(2);
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 /// Its thread is there from the start, since it is needed when the system has none. It ends when this is dropped.
 pub(super) struct Closer {
-    arrivals: Arc<Mutex<Vec<Closing>>>,
+    arrivals: Arc<Mutex<Arrivals>>,
     thread: Thread,
+}
+
+#[derive(Default)]
+struct Arrivals {
+    sockets: Vec<Closing>,
+    is_short_of_descriptors: bool,
 }
 
 struct Closing {
@@ -55,12 +63,18 @@ impl Closer {
         }
         let (now, mut arrivals) = (Instant::now(), lock(&self.arrivals));
         let mut closing = Closing { stream, refusal, since: now, last_input: now };
-        if arrivals.len() < MAX_SOCKETS {
-            arrivals.push(closing);
+        if arrivals.sockets.len() < MAX_SOCKETS {
+            arrivals.sockets.push(closing);
             self.thread.unpark();
         } else {
             closing.goes_on(true, &mut [0; 2048]);
         }
+    }
+
+    /// Has it close the sockets that have been answered, or else the oldest. Otherwise each would keep a
+    /// descriptor for a second, while a probe waits to be accepted.
+    pub(super) fn shed(&self) {
+        lock(&self.arrivals).is_short_of_descriptors = true;
     }
 }
 
@@ -71,22 +85,29 @@ impl Drop for Closer {
     }
 }
 
-fn close_all(arrived: &Weak<Mutex<Vec<Closing>>>) {
+fn close_all(arrived: &Weak<Mutex<Arrivals>>) {
     let (mut all, mut sink) = (Vec::new(), Vec::new());
-    let take = |new: Arc<Mutex<_>>| std::mem::take(&mut *lock(&new));
-    while arrived.upgrade().map(|new| all.extend(take(new))).is_some() || !all.is_empty() {
+    loop {
+        let news = arrived.upgrade().map(|arrivals| std::mem::take(&mut *lock(&arrivals)));
+        if news.is_none() && all.is_empty() {
+            return;
+        }
+        let Arrivals { sockets, is_short_of_descriptors: is_short } = news.unwrap_or_default();
+        all.extend(sockets);
         if all.is_empty() {
             (all, sink) = (Vec::new(), Vec::new());
             thread::park();
             continue;
         }
         sink.resize(64 << 10, 0);
-        let mut excess = all.len().saturating_sub(MAX_SOCKETS);
-        all.retain_mut(|closing| {
-            let must_go = excess > 0;
-            excess = excess.saturating_sub(1);
-            closing.goes_on(must_go, &mut sink)
-        });
+        let count = all.len();
+        all.retain_mut(|one| one.goes_on(false, &mut sink) && !(is_short && one.refusal.is_none()));
+        let sheds_oldest =
+            is_short && all.len() == count && all[0].since.elapsed() > SHORT_PATIENCE;
+        let excess = all.len().saturating_sub(MAX_SOCKETS).max(sheds_oldest.into());
+        for mut oldest in all.drain(..excess) {
+            oldest.goes_on(true, &mut sink);
+        }
         thread::sleep(POLL_INTERVAL);
     }
 }

@@ -29,6 +29,13 @@ pub(super) const PATIENCE: Duration = Duration::from_millis(250);
 /// On Windows it does not (rust-lang/rust#121594), so there an idle thread looks for itself.
 pub(super) const SHUTDOWN_WAKES_READS: bool = cfg!(unix);
 
+#[derive(PartialEq)]
+pub(super) enum Room {
+    Made,
+    OnlyNewOnesIdle,
+    AllBusy,
+}
+
 pub(crate) struct Connections {
     open: Mutex<Open>,
     one_closed: Condvar,
@@ -54,6 +61,8 @@ pub(super) struct Permit {
     /// Absent once the socket has been taken from a thread that is stuck in a handler.
     stream: Mutex<Option<Arc<TcpStream>>>,
     state: AtomicU64,
+    /// Its state until its first request arrives.
+    accepted_at: u64,
     /// Its time in the queue, or `BUSY` if it is not in it.
     queued_at: AtomicU64,
     pub(super) connections: Arc<Connections>,
@@ -106,10 +115,12 @@ impl Connections {
             return None;
         }
         open.last_number += 1;
+        let accepted_at = self.clock();
         let permit = Arc::new(Permit {
             number: open.last_number,
             stream: Mutex::new(Some(stream)),
-            state: self.clock().into(),
+            state: accepted_at.into(),
+            accepted_at,
             queued_at: BUSY.into(),
             connections: Arc::clone(self),
         });
@@ -122,15 +133,18 @@ impl Connections {
         lock(&self.open).is_full(limit)
     }
 
-    /// Frees a descriptor and a thread, and waits a moment for them. It says `false`, at once, if
-    /// every connection is busy.
-    pub(super) fn make_room(&self, patience: Duration) -> bool {
+    /// Frees a descriptor and a thread by evicting an idle connection, and waits a moment for them.
+    ///
+    /// A new connection is spared for [`PATIENCE`], since its first request is on its way, and a client does not
+    /// send that one again.
+    pub(super) fn make_room(&self, patience: Duration) -> Room {
         let mut open = lock(&self.open);
-        let (count, has_evicted) = (open.by_number.len(), open.evict_idle_before(BUSY));
-        drop(wait_while(&self.one_closed, open, patience, |open| {
-            has_evicted && open.by_number.len() >= count
-        }));
-        has_evicted
+        let count = open.by_number.len();
+        if !open.evict_idle(BUSY, self.time_before(PATIENCE)) {
+            return if open.queue.is_empty() { Room::AllBusy } else { Room::OnlyNewOnesIdle };
+        }
+        drop(wait_while(&self.one_closed, open, patience, |open| open.by_number.len() >= count));
+        Room::Made
     }
 
     /// Evicts each connection that has been idle for `span`, and says how soon the next will have been.
@@ -190,8 +204,19 @@ impl Open {
 
     /// Evicts the connection that has been idle longest, if that is since before `time`.
     fn evict_idle_before(&mut self, time: u64) -> bool {
-        while let Some(first) = self.queue.first_entry().filter(|first| first.key().0 < time) {
-            let ((since, _), permit) = first.remove_entry();
+        self.evict_idle(time, BUSY)
+    }
+
+    /// The same, but it spares those that were accepted from `spared_from` on and have had no request.
+    fn evict_idle(&mut self, time: u64, spared_from: u64) -> bool {
+        let is_spared = |permit: &Permit| {
+            permit.accepted_at >= spared_from && permit.state.load(SeqCst) == permit.accepted_at
+        };
+        while let Some((&(since, number), _)) =
+            self.queue.iter().find(|(_, permit)| !is_spared(permit))
+            && since < time
+            && let Some(permit) = self.queue.remove(&(since, number))
+        {
             permit.queued_at.store(BUSY, SeqCst);
             if permit.state.compare_exchange(since, CLOSING, SeqCst, SeqCst).is_ok() {
                 self.closing += 1;

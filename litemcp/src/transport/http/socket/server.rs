@@ -4,13 +4,14 @@ use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
+use super::closer::POLL_INTERVAL;
 use super::connection::{self, Connection};
-use super::connections::{Connections, all_busy, out_of_threads};
+use super::connections::{Connections, Room, all_busy, out_of_threads};
 use super::scheduler::{Scheduler, ThreadForEach};
 use super::spares::Spares;
 use super::turns::Pending;
@@ -71,6 +72,8 @@ pub struct ServerHandle {
     address: SocketAddr,
     /// Where each listener can be reached.
     targets: Arc<[SocketAddr]>,
+    /// How many threads may be blocked in `accept`.
+    accepting: Arc<AtomicUsize>,
     is_leaving: Arc<AtomicBool>,
     drain_delay: Duration,
     connections: Arc<Connections>,
@@ -92,6 +95,7 @@ impl Server {
                 .iter()
                 .map(|one| one.local_addr().map(reachable))
                 .collect::<io::Result<_>>()?,
+            accepting: Arc::default(),
             is_leaving: Arc::clone(&endpoint.is_leaving),
             drain_delay: endpoint.settings.drain_delay,
             connections: Connections::new()?,
@@ -186,6 +190,8 @@ impl Server {
             waiting
                 .take(self.endpoint.settings.limits.max_connections)
                 .for_each(|one| self.start(one, now, None, scheduler));
+            // Another process may share the socket, and with it this mode.
+            listener.set_nonblocking(false)?;
         }
         drop(self.listeners);
 
@@ -199,8 +205,9 @@ impl Server {
 
     /// It returns when the drain begins.
     fn accept(&self, listener: &TcpListener, scheduler: &dyn Scheduler) {
-        let ServerHandle { connections, spares, .. } = &self.handle;
+        let ServerHandle { connections, spares, accepting, .. } = &self.handle;
         spares.refill();
+        accepting.fetch_add(1, SeqCst);
         while !connections.draining.load(SeqCst) {
             let accepted =
                 if spares.can_accept() { listener.accept() } else { Err(ErrorKind::Other.into()) };
@@ -217,10 +224,18 @@ impl Server {
                         error.kind(),
                         ErrorKind::ConnectionAborted | ErrorKind::ConnectionReset
                     ) => {}
-                Err(_) if connections.make_room(SHORTAGE_PAUSE) || spares.free_one() => {}
-                Err(_) => thread::sleep(SHORTAGE_PAUSE),
+                // A process that shares the socket has made it non-blocking.
+                Err(error) if error.kind() == ErrorKind::WouldBlock => thread::sleep(POLL_INTERVAL),
+                Err(_)
+                    if connections.make_room(SHORTAGE_PAUSE) == Room::Made || spares.free_one() => {
+                }
+                Err(_) => {
+                    connections.closer.shed();
+                    thread::sleep(POLL_INTERVAL);
+                }
             }
         }
+        accepting.fetch_sub(1, SeqCst);
     }
 
     /// Accepting is quick and starting a thread is not, and the system queues only 128 connections. So
@@ -251,13 +266,22 @@ impl Server {
 
     /// Whether the connection that has just been accepted leaves the spare descriptors whole.
     fn has_descriptors(&self) -> bool {
-        let ServerHandle { connections, spares, .. } = &self.handle;
-        while !spares.refill() {
-            if !connections.make_room(SHORTAGE_PAUSE) {
+        while !self.handle.spares.refill() {
+            if !self.make_room() {
                 return false;
             }
         }
         true
+    }
+
+    /// Evicts an idle connection for one that has been accepted. It says `false` if every connection is busy.
+    fn make_room(&self) -> bool {
+        loop {
+            match self.handle.connections.make_room(SHORTAGE_PAUSE) {
+                Room::OnlyNewOnesIdle => thread::sleep(POLL_INTERVAL),
+                room => return room == Room::Made,
+            }
+        }
     }
 
     fn start(
@@ -283,7 +307,7 @@ impl Server {
             }
             // Marked busy, so that making room does not evict this very connection.
             permit.set_busy();
-            has_evicted |= connections.make_room(SHORTAGE_PAUSE);
+            has_evicted |= self.make_room();
             if !has_evicted {
                 break;
             }
@@ -310,17 +334,21 @@ impl ServerHandle {
     fn stop(&self) {
         self.connections.draining.store(true, SeqCst);
         self.spares.free_all();
-        // Nothing else wakes a thread that is waiting in `accept`.
-        for target in &*self.targets {
-            for _ in 0..SHORTAGE_ATTEMPTS {
-                match TcpStream::connect_timeout(target, Duration::from_secs(1)) {
-                    Err(error) if error.kind() != ErrorKind::ConnectionRefused => {
-                        self.connections.make_room(SHORTAGE_PAUSE);
-                        thread::sleep(SHORTAGE_PAUSE);
-                    }
-                    _ => break,
+        let this = self.clone();
+        workers::shared().run_or_block(Box::new(move || this.wake_acceptors()));
+    }
+
+    /// Only a connection wakes a thread that is blocked in `accept`. Another process that shares the socket may
+    /// take that connection, so this goes on until each thread has woken.
+    fn wake_acceptors(&self) {
+        while self.accepting.load(SeqCst) > 0 {
+            for target in &*self.targets {
+                let attempt = TcpStream::connect_timeout(target, Duration::from_secs(1));
+                if attempt.is_err_and(|error| error.kind() != ErrorKind::ConnectionRefused) {
+                    self.connections.make_room(SHORTAGE_PAUSE);
                 }
             }
+            thread::sleep(SHORTAGE_PAUSE);
         }
     }
 }
