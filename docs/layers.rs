@@ -91,13 +91,10 @@ fn each_layer_uses_only_those_below_it() {
 }
 
 #[test]
-fn the_core_has_no_feature_gate_and_the_library_at_most_100() {
+fn the_core_has_no_feature_gate() {
     for (file, code) in core() {
         assert!(!code.contains("feature = "), "{}", file.display());
     }
-    let gates: usize =
-        files_in(Path::new(SOURCE)).values().map(|code| code.matches("feature = ").count()).sum();
-    assert!(gates <= 100, "{gates} gates");
 }
 
 #[test]

@@ -37,6 +37,7 @@ for (const host of Object.keys(HOSTS)) {
     says(opened, '"title":"T-42"', '"number":"555-0100"', '"extension":7', '"floors":[2,3]', '"refund":"19.90"');
     assert.deepEqual(opened.added, host === "Gemini CLI" ? ["wait_for_previous"] : []);
     says(quota, "thequotaisusedup", '"code":"rate_limited"', '"retryAfterMs":4711');
+    assert.equal(quota.result.split("theledgersaysso").length, 2, quota.result);
     says(unfinished, "(1of2:shelves).Callitagainwiththesamearguments", '"retryable":true');
     says(finished, "run1hasfinished");
     says(ordered, '"order":1');

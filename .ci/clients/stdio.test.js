@@ -56,7 +56,7 @@ for (const [name, make] of Object.entries(clients)) {
 }
 
 test("a client of 2024-11-05 connects and calls, on stdio and over HTTP", async (t) => {
-  const { url } = await start(t, "workshop", { address: "http", args: ["0"] });
+  const { url } = await start(t, "workshop", { address: "http", args: ["0"], env: { WORKSHOP: "open" } });
   for (const transport of [new StdioOf2024({ command: program("workshop") }), new HttpOf2024(new URL(url))]) {
     const client = new ClientOf2024(identity);
     await client.connect(transport);

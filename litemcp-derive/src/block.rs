@@ -2,8 +2,10 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, ImplItem, ImplItemFn, ItemImpl, Meta, Type};
 
+use crate::conditional::Conditional;
 use crate::errors::Errors;
 use crate::handler::Handler;
 use crate::kind::Kind;
@@ -66,11 +68,13 @@ fn expand_function(
     owner: &Owner,
     registrations: &mut TokenStream,
 ) -> Option<TokenStream> {
-    let mut plain = function.clone();
-    plain.attrs.retain(|attribute| kind_of(attribute).is_none());
-    let conditions: Vec<_> = plain.attrs.iter().filter(|one| one.path().is_ident("cfg")).collect();
+    let (mut plain, attributes) = (function.clone(), Conditional::all_in(&function.attrs));
+    let others = || attributes.iter().filter(|one| kind_of(&one.attribute).is_none());
+    plain.attrs = others().map(Conditional::closed).collect();
+    let conditions: Vec<_> =
+        others().filter(|one| one.is("cfg")).map(Conditional::closed).collect();
     let (mut item, mut markers) = (None, TokenStream::new());
-    for attribute in &function.attrs {
+    for conditional @ Conditional { attribute, .. } in &attributes {
         let Some(kind) = kind_of(attribute) else { continue };
         let options = match &attribute.meta {
             Meta::List(list) => list.tokens.clone(),
@@ -79,11 +83,21 @@ fn expand_function(
         let handler = Handler::new(kind, &options, &plain.to_token_stream(), Some(owner));
         let (path, beside, marker) =
             (attribute.path(), handler.beside, quote::format_ident!("{HANDLED}"));
-        registrations.extend(quote!(#(#conditions)* const _: () = { #beside };));
-        markers.extend(quote!(#[#path(#marker)]));
+        let gate = conditional.gate();
+        registrations.extend(quote!(#(#conditions)* #gate const _: () = { #beside };));
+        conditional.with(syn::parse_quote!(#[#path(#marker)])).closed().to_tokens(&mut markers);
         item = Some(handler.item);
     }
     item.map(|item| quote!(#markers #item))
+}
+
+pub(crate) fn has_handler_attribute(item: &TokenStream) -> bool {
+    let attributes = |input: ParseStream<'_>| {
+        Ok((input.call(Attribute::parse_outer)?, input.parse::<TokenStream>()?))
+    };
+    attributes
+        .parse2(item.clone())
+        .is_ok_and(|(all, _)| all.iter().any(|one| kind_of(one).is_some()))
 }
 
 fn kind_of(attribute: &Attribute) -> Option<Kind> {

@@ -23,6 +23,8 @@ pub(crate) struct Assertion<'f> {
 pub(crate) enum Demand {
     Optional,
     NoScalar,
+    /// It is no text, number or boolean, which a `&` parameter is never meant to be.
+    NoPlainData,
 }
 
 pub(crate) fn all<'f>(
@@ -32,18 +34,18 @@ pub(crate) fn all<'f>(
     errors: &mut Errors,
 ) -> Vec<Assertion<'f>> {
     signature(kind, function, errors);
-    function.borrows().for_each(|one| borrow(one, errors));
+    let mut assertions: Vec<_> = function.borrows().filter_map(|one| borrow(one, errors)).collect();
     arguments(function, errors);
     match (kind, options.literal("uri")) {
         (Kind::Tool, _) => tool(options, function, errors),
-        (Kind::Resource, Some(uri)) => return resource(uri, function, errors),
+        (Kind::Resource, Some(uri)) => assertions.extend(resource(uri, function, errors)),
         (Kind::Resource, None) if !options.is_incomplete => errors.at(
             &function.signature.ident,
             "a resource needs a URI; write `#[resource(uri = \"notes://{id}\")]`",
         ),
         _ => {}
     }
-    Vec::new()
+    assertions
 }
 
 fn signature(kind: Kind, function: &Function, errors: &mut Errors) {
@@ -83,7 +85,7 @@ fn holds_impl(tokens: TokenStream) -> bool {
     })
 }
 
-fn borrow(borrow: &Borrow, errors: &mut Errors) {
+fn borrow<'f>(borrow: &'f Borrow, errors: &mut Errors) -> Option<Assertion<'f>> {
     let reference = &borrow.0;
     if let Some(owned) = borrow.owned_form() {
         errors.at(
@@ -93,6 +95,15 @@ fn borrow(borrow: &Borrow, errors: &mut Errors) {
     } else if let Some(lifetime) = reference.lifetime.as_ref().filter(|one| one.ident == "static") {
         errors.at(lifetime, "state is lent for one call; remove `'static`");
     }
+    let name = borrow.target().to_token_stream().to_string().replace(' ', "");
+    (!borrow.is_mutable()).then(|| Assertion {
+        ty: borrow.target(),
+        must_be: Demand::NoPlainData,
+        place: reference.to_token_stream(),
+        message: format!(
+            "an argument owns its data, and `&` means the server's state; write `{name}`, or give the state a type of its own"
+        ),
+    })
 }
 
 fn arguments(function: &Function, errors: &mut Errors) {

@@ -94,6 +94,7 @@ impl Function {
     /// The doc comment as a `&'static str`. A line may be a macro, such as `include_str!`.
     pub(crate) fn documentation(&self) -> TokenStream {
         let lines = self.doc_lines().map(|line| match literal(line) {
+            Some(text) if text.contains('\n') => unindented(&text).to_token_stream(),
             Some(text) => text.strip_prefix(' ').unwrap_or(&text).to_token_stream(),
             None => line.to_token_stream(),
         });
@@ -127,6 +128,15 @@ fn check_receiver(kind: Kind, receiver: &Receiver, owner: Option<&Owner>, errors
 
 pub(crate) fn outside_block(kind: Kind) -> String {
     format!("this {kind} is in an `impl` block; put `#[litemcp::handlers]` on that block")
+}
+
+/// A block comment without the indent of its function. Its stars keep the space before them.
+fn unindented(block: &str) -> String {
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let later = || block.lines().skip(1).filter(|line| !line.trim().is_empty());
+    let has_stars = later().all(|line| line.trim_start().starts_with('*'));
+    let common = later().map(indent).min().unwrap_or(0).saturating_sub(has_stars.into());
+    block.lines().map(|line| &line[indent(line).min(common)..]).collect::<Vec<_>>().join("\n")
 }
 
 fn literal(expression: &Expr) -> Option<String> {

@@ -4,6 +4,7 @@
 
 mod block;
 mod check;
+mod conditional;
 mod errors;
 mod expand;
 mod function;
@@ -55,6 +56,8 @@ fn annotate(
     if block::has_handled(options) {
         return item;
     }
-    let Handler { item, beside } = Handler::new(kind, options, &item, None);
+    let Handler { item: stripped, beside } = Handler::new(kind, options, &item, None);
+    // A second attribute, as in `#[tool] #[prompt]`, needs those of the parameters too.
+    let item = if block::has_handler_attribute(&item) { item } else { stripped };
     quote!(#item #beside)
 }

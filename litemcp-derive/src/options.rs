@@ -74,6 +74,27 @@ const KNOWN: &[Known] = &[
     known("crate", ALL, |input| assigned(input).map(Value::Path), " = renamed_dependency"),
 ];
 
+/// The options of `rmcp`'s attributes that have another form here.
+const OF_RMCP: [(&str, &str); 11] = [
+    (
+        "annotations",
+        "write its parts as options of their own: `title`, `read_only`, `destructive`, `idempotent`, `open_world`",
+    ),
+    ("arguments", "the parameters of the function are its arguments"),
+    ("destructive_hint", "write `destructive`"),
+    ("execution", "write `task`, or `task_required`"),
+    ("icons", "write `icon = \"https://example.com/icon.png\"`"),
+    ("idempotent_hint", "write `idempotent`"),
+    (
+        "input_schema",
+        "the schema comes from the types of the parameters; for one that is written by hand, use `Tool::new(..).input(..)`",
+    ),
+    ("local", "remove it, since the future of an `async fn` need not be `Send`"),
+    ("open_world_hint", "write `open_world`"),
+    ("output_schema", "return the type, and its schema is published"),
+    ("read_only_hint", "write `read_only`"),
+];
+
 #[derive(Default)]
 pub(crate) struct Options {
     pub(crate) given: Vec<(Ident, Value)>,
@@ -162,6 +183,9 @@ impl Options {
 
 fn find(kind: Kind, name: &str) -> Result<&'static Known, String> {
     let own = || KNOWN.iter().filter(|known| known.kinds.contains(&kind)).map(|known| known.name);
+    if let Some((_, advice)) = OF_RMCP.iter().find(|(theirs, _)| *theirs == name) {
+        return Err(format!("`{name}` is an option of `rmcp`; here, {advice}"));
+    }
     match KNOWN.iter().find(|known| known.name == name) {
         Some(known) if known.kinds.contains(&kind) => Ok(known),
         Some(known) => {
@@ -177,7 +201,7 @@ fn find(kind: Kind, name: &str) -> Result<&'static Known, String> {
     }
 }
 
-fn until_comma(input: ParseStream<'_>) -> syn::Result<TokenStream> {
+pub(crate) fn until_comma(input: ParseStream<'_>) -> syn::Result<TokenStream> {
     let mut tokens = TokenStream::new();
     while !input.is_empty() && !input.peek(Token![,]) {
         tokens.extend([input.parse::<TokenTree>()?]);

@@ -1,11 +1,10 @@
 //! One parameter: an argument that the client sends, or something that the server lends.
 
-use std::mem;
-
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{Attribute, Ident, LitStr, Meta, Pat, PatType, Type, TypeReference, parse_quote};
 
+use crate::conditional::Conditional;
 use crate::errors::Errors;
 use crate::kind::Kind;
 use crate::owner::Owner;
@@ -20,7 +19,7 @@ pub(crate) struct Argument {
     pub(crate) pattern: Pat,
     pub(crate) ty: Type,
     /// What goes on its field in the struct of all arguments.
-    pub(crate) attributes: Vec<Attribute>,
+    pub(crate) attributes: Vec<Conditional>,
     /// Whether an attribute shows it to be a named argument.
     pub(crate) is_marked: bool,
 }
@@ -35,16 +34,18 @@ impl Parameter {
         owner: Option<&Owner>,
         errors: &mut Errors,
     ) -> Self {
-        let is_ours = |attribute: &Attribute| {
-            ["arg", "doc", "schemars", "serde"].iter().any(|name| attribute.path().is_ident(name))
-        };
+        let is_ours =
+            |one: &Conditional| ["arg", "doc", "schemars", "serde"].iter().any(|name| one.is(name));
         let (ours, others): (Vec<_>, _) =
-            mem::take(&mut typed.attrs).into_iter().partition(is_ours);
-        typed.attrs = others;
-        if let Some(cfg) = typed.attrs.iter().find(|attribute| attribute.path().is_ident("cfg")) {
-            errors.at(cfg, "a parameter cannot be conditional; put `#[cfg]` on the whole function");
+            Conditional::all_in(&typed.attrs).into_iter().partition(is_ours);
+        typed.attrs = others.iter().map(Conditional::closed).collect();
+        if let Some(cfg) = others.iter().find(|one| one.is("cfg")) {
+            errors.at(
+                &cfg.attribute,
+                "a parameter cannot be conditional; put `#[cfg]` on the whole function",
+            );
         }
-        let first_mark = ours.iter().find(|attribute| !attribute.path().is_ident("doc"));
+        let first_mark = ours.iter().find(|one| !one.is("doc")).map(|one| &one.attribute);
         let outside = owner.and_then(|owner| syn::parse2(owner.spelled_out(&typed.ty)).ok());
         match bare(outside.as_ref().unwrap_or(&typed.ty)) {
             Type::Reference(reference) => {
@@ -61,8 +62,10 @@ impl Parameter {
                 ty: ty.clone(),
                 is_marked: first_mark.is_some(),
                 attributes: ours
-                    .into_iter()
-                    .filter_map(|own| for_field(kind, own, errors))
+                    .iter()
+                    .filter_map(|own| {
+                        Some(own.with(for_field(kind, own.attribute.clone(), errors)?))
+                    })
                     .collect(),
             }),
         }
@@ -105,12 +108,12 @@ impl Argument {
 
     /// Whether an attribute may change its name, its schema or how it is read.
     pub(crate) fn is_customized(&self) -> bool {
-        self.attributes.iter().any(|attribute| !attribute.path().is_ident("doc"))
+        self.attributes.iter().any(|attribute| !attribute.is("doc"))
     }
 
     /// Whether serde may rename it or give it a default, which only its schema will show.
     pub(crate) fn has_serde_attribute(&self) -> bool {
-        self.attributes.iter().any(|attribute| attribute.path().is_ident("serde"))
+        self.attributes.iter().any(|attribute| attribute.is("serde"))
     }
 }
 

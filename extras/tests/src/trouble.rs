@@ -20,7 +20,11 @@ pub fn tools(builder: ServerBuilder) -> ServerBuilder {
         Ok("logged".to_owned())
     });
     let hang = |name| {
-        Tool::new(name, "Never returns", |(), _| Ok(thread::sleep(Duration::MAX))).read_only(true)
+        Tool::new(name, "Never returns", |(), _| {
+            thread::sleep(Duration::MAX);
+            Ok(())
+        })
+        .read_only(true)
     };
     let write_twice = |name| {
         Tool::new(name, "Writes twice", |args: Value, ctx| {

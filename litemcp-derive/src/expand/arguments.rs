@@ -9,6 +9,7 @@ use syn::Ident;
 
 use super::Expansion;
 use super::spans::without_lifetimes;
+use crate::conditional::Conditional;
 use crate::parameter::Argument;
 
 impl Expansion<'_> {
@@ -23,7 +24,8 @@ impl Expansion<'_> {
             } else {
                 generic(index).into_token_stream()
             };
-            let (attributes, field) = (&argument.attributes, field(argument));
+            let (attributes, field) =
+                (argument.attributes.iter().map(Conditional::closed), field(argument));
             quote!(#(#attributes)* #field: #ty)
         });
         quote! {

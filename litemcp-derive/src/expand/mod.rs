@@ -72,8 +72,12 @@ pub(crate) fn registration(
                 function: || #private::type_of(&#path),
                 place: ::core::panic::Location::caller(),
                 module: ::core::module_path!(),
-                package: #private::or_empty(::core::option_env!("CARGO_PKG_NAME")),
-                version: #private::or_empty(::core::option_env!("CARGO_PKG_VERSION")),
+                package: &#private::Package {
+                    name: #private::or_empty(::core::option_env!("CARGO_PKG_NAME")),
+                    version: #private::or_empty(::core::option_env!("CARGO_PKG_VERSION")),
+                    description: #private::or_empty(::core::option_env!("CARGO_PKG_DESCRIPTION")),
+                    homepage: #private::or_empty(::core::option_env!("CARGO_PKG_HOMEPAGE")),
+                },
             });
             0
         };
@@ -114,9 +118,9 @@ impl Expansion<'_> {
         let name = options
             .literal("name")
             .map_or_else(|| function.signature.ident.unraw().to_string(), syn::LitStr::value);
-        let description = match options.get("description") {
-            Some((_, Value::Expression(text))) => text.to_token_stream(),
-            _ => function.documentation(),
+        let (description, rendering) = match options.get("description") {
+            Some((_, Value::Expression(text))) => (text.to_token_stream(), None),
+            _ => (function.documentation(), Some(quote!(.in_rustdoc()))),
         };
         let reader = self.argument_reader();
         let names = function.arguments().map(Argument::name);
@@ -142,6 +146,7 @@ impl Expansion<'_> {
                     let #read = #parameters.read(#sent)?;
                     #conversion.apply(#call)
                 })
+                #rendering
                 .takes(#parameters, &[#(#names),*])
                 #(.borrows_self::<#owner>())*
                 #(#borrows)*
@@ -222,6 +227,7 @@ impl Expansion<'_> {
         let (private, ty) = (&self.private, without_lifetimes(ty));
         let holds = match must_be {
             Demand::Optional => quote!(#private::Probe::<#ty>::IS_OPTION),
+            Demand::NoPlainData => quote!(!#private::Probe::<#ty>::IS_PLAIN_DATA),
             Demand::NoScalar => quote!(!#private::Probe::<#ty>::IS_SCALAR),
         };
         let span = Ends::of(place).first;

@@ -229,9 +229,13 @@ fn check_options(definition: &Definition, environment: &Environment) -> Vec<Stri
             let name = need.type_name;
             let value =
                 if name.starts_with("dyn ") { format!("Arc<{name}>") } else { name.to_owned() };
+            let is_data = name.starts_with("alloc::")
+                || name.starts_with("std::path")
+                || name.starts_with("serde_json");
+            let hint = if is_data { ", or take it without `&` if it is an argument" } else { "" };
             let borrowed = if need.is_receiver { "self".to_owned() } else { name.to_owned() };
             problems.push(format!(
-                "it borrows `&{borrowed}`, but the server has no such state; pass a `{value}` to `.state(..)`"
+                "it borrows `&{borrowed}`, but the server has no such state; pass a `{value}` to `.state(..)`{hint}"
             ));
         }
     }

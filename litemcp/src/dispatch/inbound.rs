@@ -34,6 +34,8 @@ pub(crate) struct Inbound<'m> {
     pub(crate) is_repeatable: Cell<bool>,
     /// What the model is told after a tool's result or error.
     pub(crate) notice: OnceCell<String>,
+    /// Whether its client shows the model only the structured value of a failure, and not its text blocks.
+    pub(crate) hides_text_of_errors: Cell<bool>,
     /// The memory of its reply, if that is large.
     pub(crate) reply_claim: OnceCell<Arc<Claim>>,
     pub(crate) scope: Option<Arc<dyn Scope>>,
@@ -51,6 +53,7 @@ impl<'m> Inbound<'m> {
             started: Instant::now(),
             waited: Cell::default(),
             is_repeatable: Cell::new(true),
+            hides_text_of_errors: Cell::new(false),
             notice: OnceCell::new(),
             reply_claim: OnceCell::new(),
             scope: None,
@@ -69,6 +72,7 @@ impl<'m> Inbound<'m> {
             started: self.started,
             waited: self.waited.clone(),
             is_repeatable: self.is_repeatable.clone(),
+            hides_text_of_errors: Cell::new(false),
             notice: OnceCell::new(),
             reply_claim: OnceCell::new(),
             scope: self.scope.clone(),

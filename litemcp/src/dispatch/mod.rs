@@ -10,6 +10,7 @@ pub(crate) mod call;
 mod dispatcher;
 mod envelope;
 pub(crate) mod headers;
+mod hosts;
 mod inbound;
 pub(crate) mod memory;
 pub(crate) mod methods;

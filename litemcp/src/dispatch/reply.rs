@@ -44,23 +44,29 @@ pub(crate) fn write_result_with_meta(
     });
 }
 
-/// The members of a failed tool's result.
+/// The members of a failed tool's result. `inbound` is absent for the result that a task holds.
 pub(crate) fn write_tool_error(
     error: &ToolError,
-    notice: Option<&String>,
-    revision: Revision,
+    inbound: Option<&Inbound<'_>>,
     result: &mut JsonWriter,
 ) {
-    result.key("content").array(|blocks| {
-        blocks
+    let revision = inbound.map_or(Revision::July2026, |inbound| inbound.negotiated.revision);
+    // Each block is sent once. An image stays a block, since a structured value would show it as Base64.
+    let hides_text = inbound.is_some_and(|inbound| inbound.hides_text_of_errors.get());
+    let mut copy = error.clone();
+    let (structured, blocks): (_, Vec<_>) = std::mem::take(copy.blocks_mut())
+        .into_iter()
+        .partition(|block| hides_text && block["type"] == "text");
+    *copy.blocks_mut() = structured;
+    result.key("content").array(|content| {
+        content
             .value(&Content::text(error.to_string()))
             .value(&Content::text(error.policy_as_json()));
-        error.write_content(revision, blocks);
-        notice.inspect(|notice| _ = blocks.value(&Content::text(*notice)));
+        Content::write_kept(&blocks, revision, content);
+        inbound
+            .and_then(|inbound| inbound.notice.get())
+            .inspect(|notice| _ = content.value(&Content::text(*notice)));
     });
-    // Codex shows its model only the structured value, where an image would be Base64 text.
-    let mut copy = error.clone();
-    copy.blocks_mut().retain(|block| block["type"] == "text");
     result.key("structuredContent").object(|structured| {
         structured.member("error", &copy);
     });
@@ -215,7 +221,7 @@ impl Ending<'_> {
         let inbound = self.inbound;
         if inbound.method == "tools/call" {
             write_result(self.dispatcher, inbound, "complete", out, |result| {
-                write_tool_error(error, inbound.notice.get(), inbound.negotiated.revision, result);
+                write_tool_error(error, Some(inbound), result);
             });
             return None;
         }

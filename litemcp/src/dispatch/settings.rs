@@ -13,6 +13,8 @@ pub(crate) struct Settings {
     pub(crate) name: String,
     pub(crate) version: String,
     pub(crate) title: Option<String>,
+    pub(crate) description: Option<String>,
+    pub(crate) website_url: Option<String>,
     pub(crate) icons: Vec<Icon>,
     pub(crate) instructions: Option<String>,
     /// Of the user's extensions: each name, with its settings as JSON.
@@ -56,6 +58,8 @@ impl Settings {
             name,
             version,
             title: None,
+            description: None,
+            website_url: None,
             icons: Vec::new(),
             instructions: None,
             capabilities: Vec::new(),

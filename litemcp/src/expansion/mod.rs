@@ -25,7 +25,7 @@ use crate::schema::Schema;
 
 /// The fallbacks that tell types apart. They are imported by a glob, and so without their names.
 pub mod classify {
-    pub use super::parameters::{NotOptional as _, NotScalar as _};
+    pub use super::parameters::{NotOptional as _, NotPlainData as _, NotScalar as _};
     pub use super::returns::{NotContent as _, NotResult as _};
 }
 
@@ -38,8 +38,16 @@ pub struct Annotated {
     pub function: fn() -> TypeId,
     pub place: &'static Location<'static>,
     pub module: &'static str,
-    pub package: &'static str,
+    pub package: &'static Package,
+}
+
+/// What `Cargo.toml` says. A field that it lacks is empty.
+#[derive(Debug)]
+pub struct Package {
+    pub name: &'static str,
     pub version: &'static str,
+    pub description: &'static str,
+    pub homepage: &'static str,
 }
 
 impl Annotated {
@@ -101,14 +109,19 @@ impl Function {
         Self(definition)
     }
 
+    /// Says that the description is a doc comment.
+    pub fn in_rustdoc(mut self) -> Self {
+        self.0.options.description.iter_mut().for_each(crate::text::rustdoc::render);
+        self
+    }
+
     pub fn takes<T: 'static>(
         mut self,
         parameters: Parameters<T>,
         names: &'static [&'static str],
     ) -> Self {
         let whole = parameters.sole_schema().filter(Schema::is_struct);
-        self.0.options.signature.read =
-            Some(Box::new(move |arguments| drop(parameters.read(arguments))));
+        self.0.options.signature.read = Some(parameters.probe);
         self.0.options.signature.whole = whole.as_ref().and(names.first().copied());
         self.0.options.input = Some(whole.unwrap_or_else(|| parameters.schema()));
         self

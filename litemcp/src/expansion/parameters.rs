@@ -12,6 +12,7 @@ use super::Probe;
 use crate::access::Caller;
 use crate::error::ToolError;
 use crate::handler::{Arguments, CallContext};
+use crate::json::ReadError;
 use crate::schema::{Generate, Schema};
 
 #[diagnostic::on_unimplemented(
@@ -29,7 +30,8 @@ impl<T: DeserializeOwned + JsonSchema> HandlerArgument for T {}
 /// Reads `T`, the struct of a function's by-value parameters.
 #[derive(Debug)]
 pub struct Parameters<T> {
-    read: fn(Arguments<'_>) -> Result<T, ToolError>,
+    parse: fn(Arguments<'_>) -> Result<T, ReadError>,
+    pub(super) probe: fn(Arguments<'_>) -> Result<(), ReadError>,
     schema: Generate,
     sole: Option<Generate>,
 }
@@ -40,7 +42,8 @@ impl<T> Parameters<T> {
         T: HandlerArgument,
     {
         Self {
-            read: |arguments| arguments.read_parameters(),
+            parse: Arguments::parse_parameters,
+            probe: |arguments| Arguments::parse_parameters::<T>(arguments).map(drop),
             schema: SchemaGenerator::subschema_for::<T>,
             sole: None,
         }
@@ -55,7 +58,7 @@ impl<T> Parameters<T> {
     }
 
     pub fn read(self, arguments: Arguments<'_>) -> Result<T, ToolError> {
-        (self.read)(arguments)
+        arguments.read_with(self.parse)
     }
 
     pub(super) fn schema(self) -> Schema {
@@ -160,12 +163,28 @@ pub trait NotScalar {
 
 impl<T> NotScalar for Probe<T> {}
 
+pub trait NotPlainData {
+    const IS_PLAIN_DATA: bool = false;
+}
+
+impl<T: ?Sized> NotPlainData for Probe<T> {}
+
 macro_rules! scalars {
     ($($scalar:ty)*) => {$(
         impl Probe<$scalar> {
             pub const IS_SCALAR: bool = true;
+            pub const IS_PLAIN_DATA: bool = true;
+        }
+
+        impl Probe<Option<$scalar>> {
+            pub const IS_PLAIN_DATA: bool = true;
         }
     )*};
 }
 
-scalars!(String std::path::PathBuf bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
+scalars!(String bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
+
+/// A folder is a likely state, so it may be borrowed.
+impl Probe<std::path::PathBuf> {
+    pub const IS_SCALAR: bool = true;
+}

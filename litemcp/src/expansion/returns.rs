@@ -16,7 +16,7 @@ use crate::protocol::{WithContent, WithMeta};
 use crate::schemars::from_schemars;
 
 #[derive(Debug)]
-pub struct Probe<T>(PhantomData<T>);
+pub struct Probe<T: ?Sized>(PhantomData<T>);
 
 impl<T> Probe<T> {
     pub const NEW: Self = Self(PhantomData);

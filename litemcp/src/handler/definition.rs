@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::{Arguments, CallContext, Completer, Need, Output};
 use crate::error::ToolError;
-use crate::json::Json;
+use crate::json::{Json, ReadError};
 use crate::protocol::{Cache, Hints, Icon, Kind};
 use crate::schema::{Amend, Schema};
 use crate::threads::TypeMap;
@@ -25,8 +25,8 @@ pub(crate) type Lister = Box<
 /// Runs each time that a thread enters the handler's code. Its result is dropped when the thread leaves.
 pub(crate) type Enter = fn(&Definition, Json<'_>, &CallContext) -> Box<dyn Any>;
 
-/// Reads a handler's arguments, and drops them.
-type Probe = Box<dyn Fn(Arguments<'_>) + Send + Sync>;
+/// Parses arguments as the handler's type, and drops them.
+type Probe = fn(Arguments<'_>) -> Result<(), ReadError>;
 
 /// Decides on a subscription, by its arguments.
 pub(crate) type Guard =
@@ -109,7 +109,7 @@ pub(crate) struct Signature {
     pub(crate) whole: Option<&'static str>,
     pub(crate) needs: Vec<Need>,
     pub(crate) is_async: bool,
-    /// It has no way to its context, which so need not be filled.
+    /// The handler takes no `CallContext`, so a call skips copying `_meta` into one.
     pub(crate) ignores_context: bool,
 }
 

@@ -75,7 +75,8 @@ impl Definition {
     ) -> Self {
         let handler: Handler = Box::new(move |args, ctx| closure(args.read()?, ctx)?.into_output());
         let mut definition = Self::new(kind, name, handler);
-        definition.options.signature.read = Some(Box::new(|arguments| drop(arguments.read::<A>())));
+        definition.options.signature.read =
+            Some(|arguments| super::Arguments::parse::<A>(arguments).map(drop));
         R::describe(&mut definition);
         definition
     }

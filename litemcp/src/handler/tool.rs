@@ -28,7 +28,9 @@ common_methods!(Tool);
 
 impl Tool {
     /// A tool that takes any object until it is given an [`input`](Self::input) schema.
-    /// `A` can be `()` for a handler that reads no arguments.
+    ///
+    /// `A` is the type of the arguments: `()` for none, a `Value` for any, or a struct of your own. A struct needs
+    /// its schema too, as in `.input(litemcp::schemars::from_schemars::<Args>())`, or the server does not start.
     #[track_caller]
     pub fn new<A: DeserializeOwned, R: ToolOutput>(
         name: impl Into<String>,

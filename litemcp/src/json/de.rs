@@ -12,11 +12,21 @@ use super::{Entries, Items, Json, Number, Position, Shape};
 const SERDE_JSON_PRIVATE: &str = "$serde_json::private::";
 
 /// Why a value does not fit a Rust type, and which value it is.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct ReadError(Box<Fault>);
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Cause {
+    WrongType,
+    Missing(&'static str),
+    Repeated,
+    /// The type's own code has refused the value, or serde has no better word for it.
+    Other,
+}
+
+#[derive(Clone, Debug)]
 struct Fault {
+    cause: Cause,
     message: String,
     position: Option<Position>,
     /// Whether the type may have copied the value at `position`, and refused a part of the copy.
@@ -24,6 +34,18 @@ struct Fault {
 }
 
 impl ReadError {
+    #[cold]
+    fn new(cause: Cause, message: &dyn fmt::Display) -> Self {
+        let message = message.to_string();
+        let error = Self(Box::new(Fault { cause, message, position: None, may_be_deeper: true }));
+        super::trial::note_error(&error);
+        error
+    }
+
+    pub(crate) fn cause(&self) -> Cause {
+        self.0.cause
+    }
+
     pub(crate) fn position(&self) -> Option<Position> {
         self.0.position
     }
@@ -58,14 +80,22 @@ impl std::error::Error for ReadError {}
 impl de::Error for ReadError {
     #[cold]
     fn custom<T: fmt::Display>(message: T) -> Self {
-        super::attempts::count_failure();
-        Self(Box::new(Fault { message: message.to_string(), position: None, may_be_deeper: true }))
+        Self::new(Cause::Other, &message)
+    }
+
+    #[cold]
+    fn invalid_type(found: Unexpected<'_>, expected: &dyn de::Expected) -> Self {
+        Self::new(Cause::WrongType, &format_args!("invalid type: {found}, expected {expected}"))
+    }
+
+    #[cold]
+    fn missing_field(field: &'static str) -> Self {
+        Self::new(Cause::Missing(field), &format_args!("missing field `{field}`"))
     }
 
     #[cold]
     fn duplicate_field(field: &'static str) -> Self {
-        super::attempts::note_repeated_field();
-        Self::custom(format_args!("duplicate field `{field}`"))
+        Self::new(Cause::Repeated, &format_args!("duplicate field `{field}`"))
     }
 }
 
@@ -78,9 +108,10 @@ fn read<'de, S: DeserializeSeed<'de>>(seed: S, json: Json<'de>) -> Result<S::Val
 fn mismatch(json: Json<'_>, expected: &dyn de::Expected) -> ReadError {
     let found = match json.shape() {
         Shape::Number(number) => {
-            return de::Error::custom(format_args!(
-                "{number} cannot be read exactly as {expected}"
-            ));
+            return ReadError::new(
+                Cause::WrongType,
+                &format_args!("{number} cannot be read exactly as {expected}"),
+            );
         }
         Shape::Null => Unexpected::Other("null"),
         Shape::Bool(value) => Unexpected::Bool(value),
@@ -230,7 +261,7 @@ impl<'de> Deserializer<'de> for Json<'de> {
         match self.shape() {
             Shape::Object(entries) => {
                 if entries.len() == 0 {
-                    super::order::note_fields(fields);
+                    super::trial::note_fields(fields);
                 }
                 visitor.visit_map(Members { entries, value: self }).map_err(ReadError::of_struct)
             }

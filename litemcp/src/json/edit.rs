@@ -1,6 +1,6 @@
 //! Changed copies of a document, which show how serde reads it. They share its source.
 
-use super::document::{Document, Node, Nodes};
+use super::document::{Document, Node, Nodes, Span};
 use super::{Json, Position, Shape};
 
 impl<'a> Json<'a> {
@@ -20,7 +20,17 @@ impl<'a> Json<'a> {
         copy
     }
 
-    /// This value, with each of these members twice. They must be in order.
+    /// Its whole document, in which these members have an empty name, which no field takes. No position changes.
+    pub(crate) fn with_blank_keys(self, members: &[Position]) -> Document<'a> {
+        let mut copy = self.document().clone();
+        for &member in members {
+            copy.nodes[self.at(member).key().position().0 as usize] =
+                Node::Borrowed(Span { start: 0, end: 0 });
+        }
+        copy
+    }
+
+    /// This value, with each of these members once more at the end of its object. They must be in order.
     pub(crate) fn with_repeats(self, members: &[Position]) -> Document<'a> {
         let mut nodes = Nodes::default();
         self.append_with_repeats(members, &mut nodes);
@@ -37,14 +47,18 @@ impl<'a> Json<'a> {
                 Node::Array { len: count(items.len()), end: count(nodes.len()) }
             }
             Shape::Object(entries) => {
+                let once = entries.map(|(_, value)| (value, members));
+                let is_repeated =
+                    |value: &Json<'_>| members.binary_search(&value.position()).is_ok();
+                let again = entries
+                    .map(|(_, value)| value)
+                    .filter(is_repeated)
+                    .map(|value| (value, &[][..]));
                 let mut len = 0;
-                for (_, value) in entries {
-                    let is_repeated = members.binary_search(&value.position()).is_ok();
-                    for within in [members].into_iter().chain(is_repeated.then_some(&[][..])) {
-                        value.key().append_with_repeats(&[], nodes);
-                        value.append_with_repeats(within, nodes);
-                        len += 1;
-                    }
+                for (value, within) in once.chain(again) {
+                    value.key().append_with_repeats(&[], nodes);
+                    value.append_with_repeats(within, nodes);
+                    len += 1;
                 }
                 Node::Object { len, end: count(nodes.len()) }
             }

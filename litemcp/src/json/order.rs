@@ -3,11 +3,11 @@
 //! `serde_json` sorts the keys of an object, unless `preserve_order` is on for the user's whole program. So a
 //! schema carries the order in a keyword of its own, which is never sent.
 
-use std::cell::Cell;
-
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
+/// Starts each keyword that the library keeps in a schema for itself.
+const PRIVATE: &str = "x-litemcp-";
 /// Beside `properties`, it lists their names. Those that it lacks come last.
 pub(crate) const ORDER: &str = "x-litemcp-order";
 
@@ -23,7 +23,7 @@ impl Serialize for InOrder<'_> {
         match self.0 {
             Value::Array(items) => out.collect_seq(items.iter().map(InOrder)),
             Value::Object(members) => out.collect_map(
-                members.iter().filter(|(key, _)| *key != ORDER).map(|(key, value)| {
+                members.iter().filter(|(key, _)| !key.starts_with(PRIVATE)).map(|(key, value)| {
                     (
                         key,
                         if key == "properties" && value.is_object() {
@@ -61,19 +61,4 @@ pub(crate) fn properties_in_order(schema: &Value) -> Vec<(&String, &Value)> {
         );
     }
     all
-}
-
-thread_local! {
-    static FIELDS: Cell<Option<&'static [&'static str]>> = const { Cell::new(None) };
-}
-
-/// The fields of the struct that `read` has tried to make of an empty object. Only serde knows their order.
-pub(crate) fn fields_asked_for(read: impl FnOnce()) -> Option<&'static [&'static str]> {
-    FIELDS.set(None);
-    read();
-    FIELDS.take()
-}
-
-pub(super) fn note_fields(fields: &'static [&'static str]) {
-    FIELDS.set(Some(fields));
 }

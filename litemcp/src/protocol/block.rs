@@ -230,6 +230,25 @@ impl Content {
         };
         self.block = Block::Text { text };
     }
+
+    /// Writes the blocks of an error from the JSON that they are kept as, so that no server has to link a reader of blocks.
+    pub(crate) fn write_kept(blocks: &[Value], revision: Revision, list: &mut JsonWriter) {
+        for block in blocks {
+            let text = |key| block[key].as_str();
+            match (text("type"), text("name").zip(text("uri"))) {
+                (Some("audio"), _) if revision.is_before(Revision::March2025) => {
+                    list.value(&Content::text(NO_AUDIO))
+                }
+                (Some("resource_link"), Some((name, uri)))
+                    if revision.is_before(Revision::June2025) =>
+                {
+                    let details = ["title", "description", "mimeType"].into_iter().filter_map(text);
+                    list.value(&Content::text(link_as_text(name, uri, details)))
+                }
+                _ => list.value(block),
+            };
+        }
+    }
 }
 
 const NO_AUDIO: &str = "An audio clip was left out, since MCP 2024-11-05 cannot carry one.";
@@ -263,25 +282,6 @@ impl ToolError {
     pub fn with_content(mut self, blocks: impl IntoIterator<Item = Content>) -> Self {
         *self.blocks_mut() = blocks.into_iter().map(|block| json!(block)).collect();
         self
-    }
-
-    /// Writes those blocks as they are kept, so that a server need not be able to read one.
-    pub(crate) fn write_content(&self, revision: Revision, list: &mut JsonWriter) {
-        for block in self.blocks() {
-            let text = |key| block[key].as_str();
-            match (text("type"), text("name").zip(text("uri"))) {
-                (Some("audio"), _) if revision.is_before(Revision::March2025) => {
-                    list.value(&Content::text(NO_AUDIO))
-                }
-                (Some("resource_link"), Some((name, uri)))
-                    if revision.is_before(Revision::June2025) =>
-                {
-                    let details = ["title", "description", "mimeType"].into_iter().filter_map(text);
-                    list.value(&Content::text(link_as_text(name, uri, details)))
-                }
-                _ => list.value(block),
-            };
-        }
     }
 
     /// A copy of those blocks.

@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::mirror::{self, Mirror};
 use super::validator::{Enforce, Origin, ROOT, Validator, check_keys};
-use super::{Admission, Direction, Schema, Style, Types, Usage, mark_order, traverse};
+use super::{Admission, Direction, Schema, Style, Types, Usage, reading, traverse};
 use crate::error::Issue;
-use crate::json::{Document, InOrder, Json, ORDER, Position, properties_in_order, to_text};
+use crate::json::{Document, InOrder, Json, ORDER, Read, properties_in_order, to_text};
 
 #[derive(Debug, Default)]
 pub(crate) struct InputSchema {
@@ -29,19 +29,6 @@ enum Reader {
     Derived,
     /// Serde may copy a value at each level, and try several variants on each copy.
     RecursiveEnum,
-}
-
-/// The places in valid arguments where serde may not do what the schema says.
-#[derive(Default)]
-pub(crate) struct Risks {
-    /// Members that the schema does not name, which a field may take under an alias. In order.
-    pub(crate) unnamed: Vec<Position>,
-    /// Members of a map with integer keys.
-    pub(crate) integer_keys: Vec<Position>,
-    /// A value that an earlier variant of its untagged enum may take.
-    pub(crate) contested: Option<Position>,
-    /// How many variants fail if serde takes the right one each time, where that is known.
-    pub(crate) failures: Option<usize>,
 }
 
 #[derive(Debug)]
@@ -65,35 +52,12 @@ impl InputSchema {
         usage: Usage<'_>,
     ) -> Result<(Self, String), Vec<String>> {
         let origin = schema.origin();
-        let document_in = |style: Style| {
-            let mut document = schema.document(Direction::Input, style);
-            if let (Origin::Foreign(_), Value::Object(root)) = (origin, &mut document) {
-                root.entry("type").or_insert("object".into());
-            }
-            usage
-                .amendments
-                .iter()
-                .try_for_each(|amend| amend(&mut document))
-                .map(|()| document)
-                .map_err(|why| vec![why])
-        };
-        let mut document = document_in(style)?;
-        let validator = match origin {
-            #[cfg(feature = "schemars")]
-            Origin::Derived => {
-                let plain_options = style.plain_options && !style.tolerates_null;
-                super::serde_model::validator(Style { plain_options, ..style }, &document_in)?
-            }
-            _ => Validator::new(&document, origin)?,
-        };
+        let (document, validator) = compile(schema, style, usage)?;
         if document["type"] != "object" || !validator.root_types().overlaps(Types::OBJECT) {
             let problem = r#"the root must have `"type": "object"`, as MCP demands; make the value a property"#;
             return Err(vec![problem.to_owned()]);
         }
         let mirrors = mirror::find(&document)?;
-        if matches!(origin, Origin::Derived) {
-            mark_order(&mut document, usage.probe);
-        }
 
         // A root that only refers to another schema has its arguments there.
         let mut parts = validator
@@ -155,19 +119,47 @@ impl InputSchema {
         }
     }
 
-    /// Where serde may read these valid arguments in another way than the schema does.
-    pub(crate) fn risks(&self, arguments: Json<'_>) -> Risks {
-        self.validator.as_ref().map(|validator| validator.risks(arguments)).unwrap_or_default()
-    }
-
-    /// The form that the string at `target` must have, in words, if it is a known one.
-    pub(crate) fn form_at(&self, arguments: Json<'_>, target: Position) -> Option<&'static str> {
-        self.validator.as_ref()?.form_at(arguments, target)
+    /// Has `read` read valid arguments, and fails unless it has got exactly those.
+    pub(crate) fn read(&self, arguments: Json<'_>, read: Read<'_>) -> Result<(), Issue> {
+        match &self.validator {
+            Some(validator) => validator.read(arguments, read),
+            None => reading::read_unchecked(arguments, read),
+        }
     }
 
     pub(crate) fn argument(&self, name: &str) -> Option<&Argument> {
         self.arguments.iter().find(|argument| argument.name == name)
     }
+}
+
+/// Gives the document to publish, and its validator.
+fn compile(
+    schema: &Schema,
+    style: Style,
+    usage: Usage<'_>,
+) -> Result<(Value, Validator), Vec<String>> {
+    let amended = |mut document: Value| {
+        usage
+            .amendments
+            .iter()
+            .try_for_each(|amend| amend(&mut document))
+            .map_err(|why| vec![why])?;
+        Ok(document)
+    };
+    #[cfg(feature = "schemars")]
+    if let Some(derived) = schema.derive(Direction::Input, usage.read) {
+        let document_in = |style| amended(derived.document(style));
+        let plain_options = style.plain_options && !style.tolerates_null;
+        let validator = reading::model::validator(Style { plain_options, ..style }, &document_in)?;
+        derived.check(&validator, usage.read)?;
+        return Ok((document_in(style)?, validator));
+    }
+    let (origin, mut document) = (schema.origin(), schema.document(Direction::Input, style, None));
+    if let (Origin::Foreign(_), Value::Object(root)) = (origin, &mut document) {
+        root.entry("type").or_insert("object".into());
+    }
+    let document = amended(document)?;
+    Validator::new(&document, origin).map(|validator| (document, validator))
 }
 
 impl Argument {

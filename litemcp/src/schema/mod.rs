@@ -13,13 +13,11 @@ mod fast_path;
 mod format;
 mod input;
 mod mirror;
-mod order;
 mod output;
 #[cfg_attr(not(feature = "schemars"), path = "pattern/absent.rs")]
 mod pattern;
+mod reading;
 mod rules;
-#[cfg(feature = "schemars")]
-mod serde_model;
 mod source;
 #[cfg(feature = "schemars")]
 mod string_forms;
@@ -32,8 +30,7 @@ pub use source::Schema;
 
 #[cfg(feature = "schemars")]
 pub(crate) use derived::Generate;
-pub(crate) use input::{Argument, InputSchema, Risks};
-pub(crate) use order::{Probe, mark_order};
+pub(crate) use input::{Argument, InputSchema};
 pub(crate) use output::{OutputSchema, WRAPPER_KEY, success_schema};
 pub(crate) use pattern::is_ecma;
 pub(crate) use source::{Amend, Direction, Style, Usage};

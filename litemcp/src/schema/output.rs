@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::traverse::{self, is_annotation, take};
 use super::validator::{Enforce, Origin, Validator};
-use super::{Direction, Schema, Style, Types, mark_order};
+use super::{Direction, Schema, Style, Types};
 use crate::error::Issue;
 use crate::json::{InOrder, Json, to_text};
 use crate::text::percent_decode;
@@ -18,6 +18,8 @@ pub(crate) struct OutputSchema {
     pub(crate) wraps: bool,
     /// Whether the published document says what `error` holds, which a success must then respect.
     claims_error: bool,
+    /// Whether it was derived from the type of the result.
+    pub(crate) is_derived: bool,
     /// Compiled before the error object is added, so that a wrong result cannot pass as an error.
     validator: Box<dyn Enforce>,
 }
@@ -25,19 +27,20 @@ pub(crate) struct OutputSchema {
 impl OutputSchema {
     /// Also gives the document to publish.
     pub(super) fn new(schema: &Schema, style: Style) -> Result<(Self, String), Vec<String>> {
-        let mut document = schema.document(Direction::Output, style);
+        let mut document = schema.document(Direction::Output, style, None);
         let validator = Validator::new(&document, schema.origin())?;
-        if matches!(schema.origin(), Origin::Derived) {
-            mark_order(&mut document, None);
-        }
         let wraps = document["type"] != "object" || validator.root_types().overlaps(Types::NULL);
         if wraps {
             let wrapper = json!({"type": "object", "properties": {WRAPPER_KEY: null}, "required": [WRAPPER_KEY]});
             document = nest(document, wrapper, "/properties/result");
         }
         let claims_error = !wraps && is_plain_struct(&document);
-        let validator = Box::new(validator);
-        Ok((Self { wraps, claims_error, validator }, to_text(&InOrder(&admit_error(document)))))
+        let (validator, is_derived) =
+            (Box::new(validator), matches!(schema.origin(), Origin::Derived));
+        Ok((
+            Self { wraps, claims_error, is_derived, validator },
+            to_text(&InOrder(&admit_error(document))),
+        ))
     }
 
     pub(crate) fn check(&self, result: Json<'_>) -> Result<(), Vec<Issue>> {

@@ -34,6 +34,16 @@ pub(super) struct Rules {
     pub(super) default: Option<Box<Value>>,
 }
 
+impl Rules {
+    /// Whether all that it says of a value is what that must not be.
+    pub(super) fn is_only_a_negation(&self) -> bool {
+        let is_negation = |rules: &InPlace| rules.not.is_some() && rules.subschemas().count() == 1;
+        self.types == Types::ANY
+            && self.object.is_none()
+            && self.in_place.as_deref().is_some_and(is_negation)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Float {
     Single,

@@ -1,7 +1,8 @@
 use serde_json::Value;
 
 use super::validator::Origin;
-use super::{InputSchema, OutputSchema, Probe};
+use super::{InputSchema, OutputSchema};
+use crate::json::Read;
 
 /// A JSON Schema document that the server both publishes and enforces.
 ///
@@ -70,7 +71,8 @@ pub(crate) struct Style {
 pub(crate) struct Usage<'u> {
     /// The last changes to the document, however that was written.
     pub(crate) amendments: &'u [Amend],
-    pub(crate) probe: Option<Probe<'u>>,
+    /// Reads a value as the handler's type, and drops it.
+    pub(crate) read: Option<Read<'u>>,
 }
 
 pub(crate) type Amend = fn(&mut Value) -> Result<(), String>;
@@ -104,7 +106,8 @@ impl Schema {
     /// Whether its properties can be the arguments of a call. A map is an object too, but has none.
     #[cfg(feature = "macros")]
     pub(crate) fn is_struct(&self) -> bool {
-        let document = self.document(Direction::Input, Style { raw: true, ..Style::default() });
+        let Source::Derived(generate) = self.source else { return false };
+        let document = super::derived::generated(generate, Direction::Input);
         let is_map = document.get("patternProperties").is_some()
             || document.get("additionalProperties").is_some_and(|rest| *rest != false);
         document["type"] == "object" && (document.get("properties").is_some() || !is_map)
@@ -118,12 +121,30 @@ impl Schema {
         }
     }
 
+    /// `None` if it was written, and not derived from a type.
+    #[cfg(feature = "schemars")]
+    pub(super) fn derive(
+        &self,
+        direction: Direction,
+        read: Option<Read<'_>>,
+    ) -> Option<super::derived::Derived> {
+        let Source::Derived(generate) = self.source else { return None };
+        Some(super::derived::Derived::new(generate, direction, read))
+    }
+
     #[cfg_attr(not(feature = "schemars"), expect(unused_variables))]
-    pub(crate) fn document(&self, direction: Direction, style: Style) -> Value {
+    pub(crate) fn document(
+        &self,
+        direction: Direction,
+        style: Style,
+        read: Option<Read<'_>>,
+    ) -> Value {
         match &self.source {
             Source::Written(document, _) => document.clone(),
             #[cfg(feature = "schemars")]
-            Source::Derived(generate) => super::derived::document(*generate, direction, style),
+            Source::Derived(generate) => {
+                super::derived::Derived::new(*generate, direction, read).document(style)
+            }
         }
     }
 }

@@ -87,22 +87,19 @@ pub(crate) fn subschemas(schema: &Value) -> Vec<(String, &Value)> {
 /// Lets `edit` change every schema within `schema`, and then `schema` itself.
 pub(crate) fn rewrite(schema: &mut Value, edit: &mut dyn FnMut(&mut Value)) {
     for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
-        match (holds(keyword, value), value) {
-            (Some(Holds::One), inner) => rewrite(inner, edit),
-            (Some(Holds::List), Value::Array(list)) => {
-                for inner in list {
-                    rewrite(inner, edit);
-                }
-            }
-            (Some(Holds::Map), Value::Object(map)) => {
-                for inner in map.values_mut() {
-                    rewrite(inner, edit);
-                }
-            }
-            _ => {}
-        }
+        for_each_child(keyword, value, &mut |inner| rewrite(inner, edit));
     }
     edit(schema);
+}
+
+/// Visits the schemas that one keyword holds.
+pub(crate) fn for_each_child(keyword: &str, value: &mut Value, visit: &mut dyn FnMut(&mut Value)) {
+    match (holds(keyword, value), value) {
+        (Some(Holds::One), inner) => visit(inner),
+        (Some(Holds::List), Value::Array(list)) => list.iter_mut().for_each(visit),
+        (Some(Holds::Map), Value::Object(map)) => map.values_mut().for_each(visit),
+        _ => {}
+    }
 }
 
 /// Removes keywords and leaves the others in order, whichever map `serde_json` is built with.

@@ -45,10 +45,11 @@ impl Types {
             | "maximum"
             | "minimum"
             | "multipleOf"
-            | super::serde_model::FLOAT => Self::NUMBER,
+            | super::reading::model::FLOAT => Self::NUMBER,
             "contains" | "items" | "maxContains" | "maxItems" | "minContains" | "minItems"
             | "prefixItems" | "uniqueItems" => Self::ARRAY,
             "additionalProperties"
+            | crate::json::ORDER
             | "dependentRequired"
             | "dependentSchemas"
             | "maxProperties"

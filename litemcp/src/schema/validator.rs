@@ -5,13 +5,14 @@ use std::time::Instant;
 
 use serde_json::Value;
 
+use super::Types;
 use super::compile::dialect::Plain;
 use super::compile::{Compiled, compile};
+use super::reading::{Reading, Risks};
 use super::rules::{ObjectRules, RuleId, Rules};
 use super::walk::{Rewrite, Walk};
-use super::{Risks, Types};
 use crate::error::Issue;
-use crate::json::{Document, Json, Position};
+use crate::json::{Document, Json, Read};
 use crate::text::shorten;
 
 pub(super) const ROOT: RuleId = 0;
@@ -21,14 +22,14 @@ pub(crate) struct Validator {
     pub(super) rules: Vec<Rules>,
     /// Whether some subschema's verdict is needed twice, to find what it evaluated.
     pub(super) has_unevaluated: bool,
-    /// Whether it was derived from the Rust type that reads the value. Defaults are then serde's job.
+    /// Whether it was derived from the Rust type that reads the value.
     is_derived: bool,
-    has_defaults: bool,
+    pub(super) has_defaults: bool,
     /// The JSON Pointer of each subschema.
     pub(super) places: Vec<String>,
     /// Present if serde may read a valid value in another way than the schema does.
     #[cfg(feature = "schemars")]
-    pub(super) serde_model: Option<Box<super::serde_model::SerdeModel>>,
+    pub(super) serde_model: Option<Box<super::reading::model::SerdeModel>>,
 }
 
 /// Who wrote a document.
@@ -141,6 +142,18 @@ impl Validator {
             || self.objects().any(|object| self.is_map(object))
     }
 
+    /// Where serde may read this valid value in another way than the schema does.
+    #[cfg(feature = "schemars")]
+    fn risks(&self, valid: Json<'_>) -> Risks {
+        self.serde_model.as_ref().map(|model| model.risks(self, valid)).unwrap_or_default()
+    }
+
+    #[cfg(not(feature = "schemars"))]
+    #[expect(clippy::unused_self)]
+    fn risks(&self, _valid: Json<'_>) -> Risks {
+        Risks::default()
+    }
+
     /// The types that a value can have.
     pub(super) fn root_types(&self) -> Types {
         self.rules[ROOT].admits
@@ -165,7 +178,11 @@ impl Validator {
     ) -> Option<Document<'static>> {
         let fill = |except: &[RuleId]| {
             let filled = Rewrite::FillDefaults { except }.apply(self, admission, valid)?;
-            Some(self.judge(filled.root(), admission.deadline).is_ok().then_some(filled))
+            // A derived schema fills in only `null`, for a type that reads that as an absent member.
+            Some(
+                (self.is_derived || self.judge(filled.root(), admission.deadline).is_ok())
+                    .then_some(filled),
+            )
         };
         // The outer `None` means that time or memory has run out.
         fill(&[])?.or_else(|| {
@@ -259,13 +276,8 @@ pub(crate) trait Enforce: Send + Sync {
         admission: Admission<'_>,
     ) -> Result<Option<Document<'static>>, Vec<Issue>>;
 
-    /// The form that the string at `target` must have, in words, if it is a known one.
-    fn form_at(&self, root: Json<'_>, target: Position) -> Option<&'static str>;
-
-    /// Where serde may read the valid value `root` in another way than the schema does.
-    fn risks(&self, _root: Json<'_>) -> Risks {
-        Risks::default()
-    }
+    /// Has `read` read a valid value, and fails unless it has got exactly that value.
+    fn read(&self, valid: Json<'_>, read: Read<'_>) -> Result<(), Issue>;
 }
 
 /// As a supertrait, `Debug` would link the formatting of every rule into every server.
@@ -280,13 +292,9 @@ impl Enforce for Validator {
         self.judge(json, None)
     }
 
-    fn form_at(&self, root: Json<'_>, target: Position) -> Option<&'static str> {
-        Walk::new(self).form_at(&[ROOT], root, target)
-    }
-
-    #[cfg(feature = "schemars")]
-    fn risks(&self, root: Json<'_>) -> Risks {
-        self.serde_model.as_ref().map(|model| model.risks(self, root)).unwrap_or_default()
+    fn read(&self, valid: Json<'_>, read: Read<'_>) -> Result<(), Issue> {
+        let form_at = |target| Walk::new(self).form_at(&[ROOT], valid, target);
+        Reading { sent: valid, risks: self.risks(valid), read, form_at: &form_at }.run()
     }
 
     fn check_and_mend(
@@ -310,8 +318,7 @@ impl Enforce for Validator {
             }
         };
         let valid = mended.as_ref().map_or(sent, Document::root);
-        let has_defaults = self.has_defaults && !self.is_derived;
-        Ok(has_defaults.then(|| self.fill_defaults(valid, admission)).flatten().or(mended))
+        Ok(self.has_defaults.then(|| self.fill_defaults(valid, admission)).flatten().or(mended))
     }
 }
 

@@ -13,7 +13,7 @@ const LINK_HINT: &str = "if they are in a library crate, add `use that_crate as 
 /// # Annotated functions
 impl ServerBuilder {
     /// A server with every `#[tool]`, `#[resource]` and `#[prompt]` function in the program, named
-    /// after their Cargo package.
+    /// after their Cargo package. It also takes that package's `description` and `homepage`.
     ///
     /// Functions from more than one package are an error, so a dependency can never slip a tool
     /// in; choose among them with [`include`](Self::include).
@@ -32,9 +32,14 @@ impl ServerBuilder {
     /// ```
     #[track_caller]
     pub fn auto() -> Self {
-        let packages = distinct(|found| (found.package, found.version));
+        let packages = distinct(|found| (found.package.name, found.package.version));
         let (name, version) = packages.first().copied().unwrap_or_default();
         let mut builder = Self::new(name, version);
+        if let Some(Annotated { package, .. }) = Annotated::all().next() {
+            let given = |text: &str| (!text.is_empty()).then(|| text.to_owned());
+            builder.dispatch.description = given(package.description);
+            builder.dispatch.website_url = given(package.homepage);
+        }
         match packages.len() {
             0 => builder.refuse(
                 "auto",
@@ -115,7 +120,8 @@ impl ServerBuilder {
 }
 
 fn describe_package((name, version): (&str, &str)) -> String {
-    let own = Annotated::all().filter(|found| (found.package, found.version) == (name, version));
+    let own = Annotated::all()
+        .filter(|found| (found.package.name, found.package.version) == (name, version));
     let first = own.map(|found| (found.place.file(), found.place.line())).min().unwrap_or_default();
     format!("`{name}` {version} ({}:{})", first.0, first.1)
 }

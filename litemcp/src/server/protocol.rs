@@ -23,6 +23,18 @@ impl ServerBuilder {
         self
     }
 
+    /// Tells people what the server is for. The model reads [`instructions`](Self::instructions) instead.
+    pub fn description(mut self, description: impl Into<String>) -> Self {
+        self.dispatch.description = Some(description.into());
+        self
+    }
+
+    /// The server's web page, for people.
+    pub fn website_url(mut self, url: impl Into<String>) -> Self {
+        self.dispatch.website_url = Some(url.into());
+        self
+    }
+
     /// Adds an icon.
     pub fn icon(mut self, icon: Icon) -> Self {
         self.dispatch.icons.push(icon);
@@ -36,7 +48,7 @@ impl ServerBuilder {
     }
 
     /// Repairs what models often get wrong, where the schema shows how and nothing is lost: `"30"`
-    /// for an integer, JSON text for an object or a list, `null` or `""` for an optional argument.
+    /// for an integer, JSON text for an object or a list, one value for a list, `null` or `""` for an optional argument.
     ///
     /// A value that is valid as sent is never changed. `Option<T>` is then published as plain `T`.
     pub fn lenient(mut self) -> Self {

@@ -2,6 +2,7 @@
 
 pub(crate) mod base64;
 pub(crate) mod date;
+pub(crate) mod rustdoc;
 
 use std::borrow::Cow;
 use std::collections::BinaryHeap;

@@ -59,7 +59,18 @@ fn a_failed_call_sends_its_blocks_within_the_limit() {
         [&result["isError"], &blocks[0]["text"], &blocks[2]["text"], &blocks[3]["type"]],
         [&json!(true), &json!("1 failed"), &json!("test a ... FAILED"), &json!("image")]
     );
-    assert_eq!(result["structuredContent"]["error"]["content"], json!([blocks[2]]));
+    assert_eq!(reply.to_string().matches("FAILED").count(), 1);
+
+    // Codex shows its model only the structured value.
+    let mut from_codex = call("test", json!({}));
+    from_codex["params"]["_meta"] =
+        json!({"io.modelcontextprotocol/clientInfo": {"name": "codex-mcp-client"}});
+    let other = dispatch(&builder().register(failing()).build().unwrap(), from_codex);
+    assert_eq!(other["result"]["structuredContent"]["error"]["content"], json!([blocks[2]]));
+    assert_eq!(
+        (other.to_string().matches("FAILED").count(), &other["result"]["content"][2]),
+        (1, &blocks[3])
+    );
 
     let error = client(builder().register(failing()).max_result_bytes(10))
         .call::<()>("test", ())

@@ -120,7 +120,10 @@ fn a_later_shutdown_can_shorten_an_earlier_one() {
 
 #[test]
 fn a_notification_that_blocks_does_not_defeat_the_time_limit() {
-    let chatty = Tool::new("chatty", "", |(), ctx| Ok(ctx.progress(1, None, "")));
+    let chatty = Tool::new("chatty", "", |(), ctx| {
+        ctx.progress(1, None, "");
+        Ok(())
+    });
     let server = builder().register(chatty.timeout(Duration::from_millis(200))).build().unwrap();
     let (full_queue, (outbox, inbox)) = (Gate::default(), mpsc::channel());
     let queue = full_queue.clone();
@@ -147,7 +150,10 @@ fn dispatch_has_the_local_caller_only_on_a_local_server() {
 
 #[test]
 fn a_session_follows_cancellations_and_says_when_to_read_on() {
-    let work = Tool::new("work", "", |(), ctx| Ok(eventually(|| ctx.is_cancelled())));
+    let work = Tool::new("work", "", |(), ctx| {
+        eventually(|| ctx.is_cancelled());
+        Ok(())
+    });
     let session = builder().register(work).build().unwrap().session(None, |_| {});
     let (outbox, inbox) = mpsc::channel();
     let receive = |message: Value| {

@@ -63,7 +63,7 @@ fn each_failure_of_the_server_is_one_line_with_its_cause_and_no_argument() {
         lines,
         [
             "tool `internal` failed: no search: query failed: disk full",
-            "tool `withheld` failed: the tool's result does not fit its output schema: /pin: expected an integer",
+            "tool `withheld` failed: the tool has run, but its result does not fit its output schema: /pin: expected an integer",
             "tool `forging` failed: no search: query failed: a\u{fffd}litemcp: b\u{fffd}[0m",
             "resource `users://{id}` failed: no search: query failed: disk full",
             "`authenticate` failed: no search: query failed: no table",

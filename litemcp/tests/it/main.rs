@@ -5,6 +5,7 @@ mod access;
 mod asynchronous;
 mod content;
 mod custom_transport;
+mod descriptions;
 #[cfg(feature = "tasks")]
 mod durable;
 mod errors;

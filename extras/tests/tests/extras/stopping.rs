@@ -74,7 +74,8 @@ mod signals {
     #[test]
     fn after_those_of_claude_code() {
         assert_writes_finish("trouble", |host| {
-            ["INT", "TERM"].into_iter().for_each(|name| host.signal(name))
+            host.signal("INT");
+            host.signal("TERM");
         });
     }
 

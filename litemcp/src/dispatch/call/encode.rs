@@ -3,13 +3,14 @@
 use super::outcome::Outcome;
 use super::target::Target;
 use crate::catalog::Entry;
+use crate::dispatch::hosts::Host;
 use crate::dispatch::reply;
 use crate::dispatch::request::Request;
 use crate::dispatch::status::CallStatus;
 use crate::error::Failure;
 use crate::handler::{Kind, Output, Payload};
 use crate::json::{JsonWriter, Serialized, to_text};
-use crate::protocol::{Cache, CacheScope, Content, meta};
+use crate::protocol::{Cache, CacheScope, Content};
 use crate::schema::{OutputSchema, WRAPPER_KEY};
 
 /// An error is passed on, to be written like that of any other method.
@@ -38,7 +39,14 @@ pub(crate) fn encode(
             Ok(CallStatus::Ok)
         }
         Outcome::Interim(interim) => interim.encode(request, target, out),
-        Outcome::Error(error) => Err(error.into()),
+        Outcome::Error(error) => {
+            let has_blocks = !error.blocks().is_empty();
+            request
+                .inbound
+                .hides_text_of_errors
+                .set(has_blocks && Host::of(request).hides_text_of_errors);
+            Err(error.into())
+        }
         Outcome::Interrupted(_) => Err(Failure::AnsweredElsewhere),
     }
 }
@@ -64,7 +72,7 @@ fn write_output(
             }
             if let Some(notice) = request.inbound.notice.get() {
                 content.push(Content::text(notice));
-                let value = structured.as_ref().filter(|_| hides_text_blocks(request));
+                let value = structured.as_ref().filter(|_| Host::of(request).hides_text_of_results);
                 structured =
                     value.and_then(|value| with_notice(value, notice, target.entry)).or(structured);
             }
@@ -107,14 +115,6 @@ fn write_members(value: &Serialized, result: &mut JsonWriter) {
         None if value.text() == "null" => {}
         None => drop(result.key(WRAPPER_KEY).raw(value.text())),
     }
-}
-
-/// These hosts show their model only the structured value of a result that has one.
-fn hides_text_blocks(request: &Request<'_>) -> bool {
-    let in_meta = request.meta(meta::CLIENT_INFO).and_then(|client| client.get("name")?.as_str());
-    let name =
-        in_meta.or_else(|| request.inbound.sender.head.as_ref()?.values("user-agent").next());
-    name.is_some_and(|name| name.starts_with("claude-code") || name.starts_with("codex"))
 }
 
 /// The value with the member `_notice`, if it is an object whose schema has room for that.

@@ -150,9 +150,12 @@ pub(crate) fn check_output(output: &Output, entry: &Entry) -> Result<(), ToolErr
         return Ok(());
     };
     // The reasons quote the result, which the client was not meant to get in this form.
-    let withheld = || ToolError::internal("the tool's result does not fit its output schema");
+    let withheld =
+        || ToolError::internal("the tool has run, but its result does not fit its output schema");
     let structured =
         structured.as_ref().ok_or_else(|| withheld().with_source("it has no structured value"))?;
     let document = structured.document().map_err(|why| withheld().with_source(why.to_string()))?;
-    schema.check(document.root()).map_err(|issues| withheld().with_source(Misfit(issues)))
+    schema
+        .check(document.root())
+        .map_err(|issues| withheld().with_source(Misfit { issues, is_derived: schema.is_derived }))
 }

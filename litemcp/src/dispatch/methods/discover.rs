@@ -39,11 +39,13 @@ pub(crate) fn initialize(
     })
 }
 
-/// With the title and icons, which are too heavy to repeat in every other result.
+/// With what is only for people, and is too heavy to repeat in every other result.
 fn write_server_info(settings: &Settings, out: &mut JsonWriter) {
     out.object(|info| {
         info.member("name", &settings.name).member("version", &settings.version);
         info.optional("title", settings.title.as_ref());
+        info.optional("description", settings.description.as_ref());
+        info.optional("websiteUrl", settings.website_url.as_ref());
         info.optional("icons", Some(&settings.icons).filter(|icons| !icons.is_empty()));
     });
 }

@@ -92,7 +92,8 @@ impl Method {
         let has_none = TypeId::of::<P>() == TypeId::of::<()>();
         options.input =
             Some(if has_none { from_schemars::<NoParameters>() } else { from_schemars::<P>() });
-        options.signature.read = Some(Box::new(|params| drop(params.read::<P>())));
+        options.signature.read =
+            Some(|params| crate::handler::Arguments::parse::<P>(params).map(drop));
         Self(definition)
     }
 

@@ -10,7 +10,6 @@ use crate::error::Failure;
 use crate::handler::{Output, Payload};
 use crate::json::{InOrder, JsonWriter};
 use crate::jsonrpc::{INTERNAL_ERROR, RpcError};
-use crate::protocol::Revision;
 use crate::text::date::iso_8601;
 
 impl Task {
@@ -98,7 +97,7 @@ impl Delivery {
                             result.optional("_meta", Some(&meta).filter(|meta| !meta.is_empty()));
                         }
                         Some(Outcome::Error(error)) => {
-                            write_tool_error(&error, None, Revision::July2026, result);
+                            write_tool_error(&error, None, result);
                         }
                         _ => {}
                     }

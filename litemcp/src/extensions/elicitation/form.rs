@@ -8,10 +8,8 @@ use serde_json::{Value, json};
 
 use crate::error::{Issue, ToolError};
 use crate::handler::Arguments;
-use crate::json::{Document, ORDER};
-use crate::schema::{
-    Admission, Direction, InputSchema, Repair, Style, Usage, mark_order, traverse,
-};
+use crate::json::{Document, ORDER, Read};
+use crate::schema::{Admission, Direction, InputSchema, Repair, Style, Usage, traverse};
 use crate::schemars::from_schemars;
 
 pub(super) struct Form {
@@ -22,7 +20,8 @@ pub(super) struct Form {
 impl Form {
     pub(super) fn of<T: DeserializeOwned + JsonSchema>() -> Result<Self, ToolError> {
         let style = Style { is_form: true, ..Style::default() };
-        let mut document = from_schemars::<T>().document(Direction::Input, style);
+        let read: Read<'_> = &|json| T::deserialize(json).map(drop);
+        let document = from_schemars::<T>().document(Direction::Input, style, Some(read));
         let unfit = |why: String| {
             ToolError::opaque(format!("`{}` cannot be a form: {why}", type_name::<T>()))
         };
@@ -37,9 +36,8 @@ impl Form {
             )));
         }
         let (schema, _) = from_schemars::<T>()
-            .as_input(style, Usage::default())
+            .as_input(style, Usage { read: Some(read), ..Usage::default() })
             .map_err(|why| unfit(why.join("; ")))?;
-        mark_order(&mut document, Some(&|json| drop(T::deserialize(json))));
         Ok(Self { document, schema })
     }
 

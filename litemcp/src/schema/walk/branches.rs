@@ -60,7 +60,9 @@ impl<'v> Walk<'v> {
     fn intent(&mut self, branches: &[RuleId], json: Json<'_>) -> Intent<'v> {
         let found = Types::of(&json.shape());
         let mut candidates = branches.to_vec();
-        candidates.retain(|&id| self.rules(id).admits.overlaps(found));
+        candidates.retain(|&id| {
+            self.rules(id).admits.overlaps(found) && !self.rules(id).is_only_a_negation()
+        });
         if let [only] = candidates[..] {
             return Intent::Branch(only);
         }

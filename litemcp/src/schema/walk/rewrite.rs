@@ -13,7 +13,7 @@ use crate::schema::{Admission, Repair, Types};
 #[derive(Clone, Copy)]
 pub(in crate::schema) enum Rewrite<'a> {
     /// Drop the names that a host has added. As far as the repair goes, also read JSON text as the
-    /// value that it holds, and drop a blank for an optional property.
+    /// value that it holds, put a lone value into a list, and drop a blank for an optional property.
     Mend,
     /// Give absent properties their defaults, but for those of these subschemas.
     FillDefaults { except: &'a [RuleId] },
@@ -87,6 +87,11 @@ impl<'v> Rewriter<'v> {
             return;
         }
         self.depth_left -= 1;
+        if let Some(item) = self.item_of_wanted_list(rules, json) {
+            out.array(|out| self.copy(&[item], json, out));
+            self.depth_left += 1;
+            return;
+        }
         match json.shape() {
             Shape::String(text) if self.repair() != Repair::Never => {
                 match self.parse(rules, text) {
@@ -151,6 +156,27 @@ impl<'v> Rewriter<'v> {
                 }
             }
         }
+    }
+
+    /// The subschema for `json`, if that is one value where only a list will do.
+    fn item_of_wanted_list(&self, rules: &[RuleId], json: Json<'_>) -> Option<RuleId> {
+        let admitted =
+            rules.iter().fold(Types::ANY, |types, &id| types & self.walk.rules(id).admits);
+        // Text that starts like a list was meant as one, even if it cannot be parsed.
+        let is_item = json
+            .as_str()
+            .map(str::trim)
+            .is_none_or(|text| !matches!(text, "" | "null") && !text.starts_with('['));
+        let takes_only_a_list =
+            admitted.overlaps(Types::ARRAY) && admitted | Types::NULL == Types::ARRAY | Types::NULL;
+        let is_lone = !Types::of(&json.shape()).overlaps(Types::ARRAY | Types::NULL);
+        if !(self.repair() == Repair::Lenient && takes_only_a_list && is_lone && is_item) {
+            return None;
+        }
+        let forms = self.walk.validator.with_branches(rules);
+        let mut lists = forms.iter().filter_map(|&id| self.walk.rules(id).array.as_deref());
+        let list = lists.next().filter(|list| list.prefix.is_empty() && lists.next().is_none())?;
+        list.items
     }
 
     fn repair(&self) -> Repair {

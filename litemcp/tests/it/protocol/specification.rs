@@ -125,7 +125,8 @@ fn exchanges(version: &str) -> Vec<(&'static str, Value, Option<&'static str>)> 
 #[ignore = "needs the public test data in LITEMCP_TEST_DATA"]
 fn every_reply_fits_the_schema_of_its_revision() {
     let server = Running::new(everything());
-    for &version in SUPPORTED_VERSIONS {
+    // The test data has no schema of the oldest revision. An official client of it runs in `.ci/clients`.
+    for &version in SUPPORTED_VERSIONS.iter().filter(|version| **version != "2024-11-05") {
         let specification = Specification::of(version);
         for (method, params, definition) in exchanges(version) {
             let (header, message) = match request(method, params) {

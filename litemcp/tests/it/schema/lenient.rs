@@ -57,7 +57,6 @@ fn what_would_lose_something_is_still_refused() {
         json!({"count": "030"}),
         json!({"count": "-1"}),
         json!({"exact": "yes"}),
-        json!({"ids": 1}),
         json!({"text": 30}),
         json!({"nested": "{\"a\": 1, \"a\": 2}"}),
     ] {
@@ -170,4 +169,24 @@ fn a_handler_that_tells_null_from_absent_sees_what_it_would_without_it() {
     ] {
         assert_eq!(client.call::<String>("show", sent).unwrap(), seen);
     }
+}
+
+#[test]
+fn one_value_is_taken_where_a_list_is_wanted() {
+    let lists = zod::object()
+        .opt("tags", zod::nullable(zod::array(zod::string())))
+        .opt("ids", zod::array(zod::integer()))
+        .opt("points", zod::array(zod::object().field("x", zod::integer())));
+    let client = crate::support::guarded(crate::support::builder().lenient(), lists);
+    let got = |sent| crate::support::admitted(&client, &sent);
+    assert_eq!(
+        got(json!({"tags": "5", "ids": "5", "points": {"x": "1"}})),
+        Ok(json!({"tags": ["5"], "ids": [5], "points": [{"x": 1}]}))
+    );
+    assert_eq!(
+        got(json!({"tags": "[\"a\"]", "ids": 5, "points": ""})),
+        Ok(json!({"tags": ["a"], "ids": [5]}))
+    );
+    // A list that is cut short is no tag.
+    got(json!({"tags": "[\"a\", "})).unwrap_err();
 }

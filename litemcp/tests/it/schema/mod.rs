@@ -1,5 +1,6 @@
 //! What is published is exactly what is enforced.
 
+mod agreement;
 mod cost;
 mod derived;
 mod differential;
@@ -41,7 +42,10 @@ impl Judge {
         let verdict = self.0.call::<Value>("give", json!({"value": value}));
         verdict
             .inspect_err(|error| {
-                assert_eq!(error.message(), "the tool's result does not fit its output schema");
+                assert_eq!(
+                    error.message(),
+                    "the tool has run, but its result does not fit its output schema"
+                );
             })
             .is_ok()
     }

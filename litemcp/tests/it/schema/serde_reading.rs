@@ -104,27 +104,40 @@ fn a_number_is_not_rounded_in_any_kind_of_type() {
 }
 
 #[test]
-fn an_earlier_untagged_variant_does_not_take_a_value_that_it_does_not_fit() {
+fn an_untagged_enum_whose_earlier_variant_takes_what_it_does_not_fit_is_refused_at_start_up() {
+    #[track_caller]
+    fn check<T: Debug + DeserializeOwned + JsonSchema + 'static>() {
+        for server in [builder(), builder().lenient(), builder().allow_unknown_arguments()] {
+            let tool =
+                Tool::new("read", "", |_: Root<T>, _| Ok("")).input(from_schemars::<Root<T>>());
+            assert_says(
+                server.register(tool).build().unwrap_err(),
+                "#[serde(deny_unknown_fields)]",
+            );
+        }
+    }
     types! {
         struct Short(#[schemars(length(max = 3))] String);
         struct Mail(#[schemars(email)] String);
         struct Few(#[schemars(length(max = 1))] Vec<u8>);
+        struct Small(#[schemars(range(max = 100))] u64);
     }
     type Payment = Either<Instant, Reviewed>;
-    let large = json!({"amount": 5000, "approver": "x"});
-    for refusal in [
-        read::<Payment>(&large),
-        read::<Payment>(&json!({"amount": 5, "approver": "x"})),
-        read::<Flat<Payment>>(&large),
-        read::<Vec<Option<Payment>>>(&json!([null, {"amount": 1}, large])),
-        read::<Either<bool, Payment>>(&large),
-        read::<Either<Short, String>>(&json!("long")),
-        read::<Either<Mail, String>>(&json!("nobody")),
-        read::<Either<Few, Vec<u8>>>(&json!([1, 2])),
-        read::<Either<Instant, Vec<u32>>>(&json!([5000])),
-    ] {
-        assert_says(&refusal.unwrap_err()[0], "#[serde(deny_unknown_fields)]");
-    }
+    check::<Payment>();
+    check::<Flat<Payment>>();
+    check::<Vec<Option<Payment>>>();
+    check::<Either<bool, Payment>>();
+    check::<Either<Short, String>>();
+    check::<Either<Mail, String>>();
+    check::<Either<Few, Vec<u8>>>();
+    check::<Either<Small, u64>>();
+}
+
+#[test]
+fn where_no_sample_shows_that_the_call_is_refused() {
+    // Serde also reads a struct from a list of its fields.
+    let refusal = read::<Either<Instant, Vec<u32>>>(&json!([5000]));
+    assert_says(&refusal.unwrap_err()[0], "#[serde(deny_unknown_fields)]");
     read::<Flat<Option<Instant>>>(&json!({"amount": 5000})).unwrap_err();
 }
 
@@ -136,7 +149,6 @@ fn an_untagged_enum_that_serde_reads_rightly_works() {
     }
     let large = json!({"amount": 5000, "approver": "x"});
     for (got, start) in [
-        (read::<Either<Instant, Reviewed>>(&json!({"amount": 5})), "First"),
         (read::<Either<Reviewed, Instant>>(&large), "First"),
         (read::<Either<Reviewed, Instant>>(&json!({"amount": 5})), "Second"),
         (read::<Either<Closed, Reviewed>>(&large), "Second"),

@@ -135,7 +135,7 @@ fn background_work_that_gets_no_thread_starts_once_there_is_one() {
     ));
     std::thread::spawn(move || {
         let hear = move |message: &[u8]| {
-            _ = outbox.send(String::from_utf8_lossy(message).contains("list_changed"))
+            _ = outbox.send(String::from_utf8_lossy(message).contains("list_changed"));
         };
         near.receive(listen.to_string().as_bytes()).notifications_to(hear).reply_to(|_| {});
     });

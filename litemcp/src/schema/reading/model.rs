@@ -6,18 +6,20 @@
 
 use serde_json::Value;
 
-use super::rules::{Float, ObjectRules, RuleId, Rules};
-use super::traverse::take;
-use super::validator::{Origin, ROOT, Validator};
-use super::walk::Walk;
-use super::{Risks, Style, Types};
+use super::Risks;
 use crate::json::{Items, Json, Shape};
+use crate::schema::derived::{FILLED, FLATTENED};
+use crate::schema::rules::{Float, ObjectRules, RuleId, Rules};
+use crate::schema::traverse::take;
+use crate::schema::validator::{Origin, ROOT, Validator};
+use crate::schema::walk::Walk;
+use crate::schema::{Style, Types};
 
 /// Keeps the `format` of a float, in a document that is never published.
-pub(super) const FLOAT: &str = "x-float";
+pub(in crate::schema) const FLOAT: &str = "x-float";
 /// What `schemars` demands of the keys of a map with integer keys.
 const INTEGER_KEYS: [&str; 2] = [r"^\d+$", r"^-?\d+$"];
-const CONSTRAINTS: [&str; 12] = [
+const CONSTRAINTS: [&str; 13] = [
     "contains",
     "exclusiveMaximum",
     "exclusiveMinimum",
@@ -28,22 +30,25 @@ const CONSTRAINTS: [&str; 12] = [
     "minProperties",
     "minimum",
     "multipleOf",
+    "not",
     "pattern",
     "uniqueItems",
 ];
 
 #[derive(Debug)]
-pub(super) struct SerdeModel {
+pub(in crate::schema) struct SerdeModel {
     /// The schema without its constraints.
     loose: Validator,
     /// For each subschema, the same one in `loose`.
     twins: Vec<Option<RuleId>>,
     /// Whether a variant that fails may have tried the variants of another enum.
     has_nested_enums: bool,
+    /// The subschemas of the properties that may belong to a flattened `Option`.
+    flattened: Vec<RuleId>,
 }
 
 /// Leaves of one subschema what serde is sure to enforce.
-pub(super) fn drop_constraints(schema: &mut Value) {
+pub(in crate::schema) fn drop_constraints(schema: &mut Value) {
     let Some(keywords) = schema.as_object_mut() else { return };
     let is_tuple = keywords.contains_key("prefixItems");
     keywords.retain(|keyword, _| match &**keyword {
@@ -62,13 +67,20 @@ pub(super) fn drop_constraints(schema: &mut Value) {
 }
 
 /// The validator of a derived input schema.
-pub(super) fn validator(
+pub(in crate::schema) fn validator(
     style: Style,
     document_in: &dyn Fn(Style) -> Result<Value, Vec<String>>,
 ) -> Result<Validator, Vec<String>> {
-    let mut validator = Validator::new(&document_in(style)?, Origin::Derived)?;
+    let document = document_in(style)?;
+    let mut validator = Validator::new(&document, Origin::Derived)?;
     let loose = document_in(Style { as_serde_reads: true, closed: false, ..style })?;
-    for (rules, place) in validator.rules.iter_mut().zip(&validator.places) {
+    let mut flattened = Vec::new();
+    for (id, (rules, place)) in validator.rules.iter_mut().zip(&validator.places).enumerate() {
+        let is_marked =
+            |mark| document.pointer(place).is_some_and(|schema| schema.get(mark).is_some());
+        flattened.extend(is_marked(FLATTENED).then_some(id));
+        // Serde fills in the defaults that are published.
+        rules.default = is_marked(FILLED).then(Box::default);
         rules.float = match loose.pointer(place).and_then(|schema| schema[FLOAT].as_str()) {
             Some("float") => Some(Float::Single),
             other => other.map(|_| Float::Double),
@@ -77,9 +89,10 @@ pub(super) fn validator(
             rules.fast_path.limit_to_floats();
         }
     }
-    if !style.closed || has_risks(&validator) {
+    validator.has_defaults = validator.rules.iter().any(|rules| rules.default.is_some());
+    if !style.closed || !flattened.is_empty() || has_risks(&validator) {
         let loose = Validator::new(&loose, Origin::Derived)?;
-        validator.serde_model = Some(Box::new(SerdeModel::new(&validator, loose)));
+        validator.serde_model = Some(Box::new(SerdeModel::new(&validator, loose, flattened)));
     }
     Ok(validator)
 }
@@ -112,7 +125,7 @@ fn has_risks(validator: &Validator) -> bool {
 }
 
 impl SerdeModel {
-    fn new(validator: &Validator, loose: Validator) -> Self {
+    fn new(validator: &Validator, loose: Validator, flattened: Vec<RuleId>) -> Self {
         let twin = |place| loose.places.iter().position(|other| other == place);
         let enums: Vec<_> = untagged_enums(validator).map(|id| &validator.places[id]).collect();
         let holds_another = |outer: &&String| {
@@ -120,10 +133,15 @@ impl SerdeModel {
         };
         let has_nested_enums =
             validator.rules.iter().any(|rules| rules.referenced) || enums.iter().any(holds_another);
-        Self { twins: validator.places.iter().map(twin).collect(), loose, has_nested_enums }
+        Self {
+            twins: validator.places.iter().map(twin).collect(),
+            loose,
+            has_nested_enums,
+            flattened,
+        }
     }
 
-    pub(super) fn risks(&self, validator: &Validator, root: Json<'_>) -> Risks {
+    pub(in crate::schema) fn risks(&self, validator: &Validator, root: Json<'_>) -> Risks {
         let mut search = Search {
             model: self,
             validator,
@@ -179,6 +197,13 @@ impl Search<'_> {
                             .integer_keys
                             .extend(has_integer_keys.then_some(value.position()));
                     }
+                    for property in objects().filter_map(|object| object.property(name)) {
+                        if let Some(id) =
+                            property.rule.filter(|id| self.model.flattened.contains(id))
+                        {
+                            self.note_flattened((id, property.required), value);
+                        }
+                    }
                     let own = objects().flat_map(|object| object.rules_for(name));
                     self.visit(&own.collect::<Vec<_>>(), value);
                 }
@@ -187,7 +212,19 @@ impl Search<'_> {
         }
     }
 
+    fn note_flattened(&mut self, property: (RuleId, bool), value: Json<'_>) {
+        match self.found.flattened.iter_mut().find(|(other, _)| *other == property) {
+            Some((_, members)) => members.push(value.position()),
+            None => self.found.flattened.push((property, vec![value.position()])),
+        }
+    }
+
     fn check_variants(&mut self, variants: &[RuleId], json: Json<'_>) {
+        // The last form of a flattened `Option` stands for `None`, and is no variant.
+        let variants = match variants {
+            [variants @ .., none] if self.validator.rules[*none].is_only_a_negation() => variants,
+            _ => variants,
+        };
         if variants.len() < 2 || (variants.len() == 2 && json.is_null()) {
             return;
         }
