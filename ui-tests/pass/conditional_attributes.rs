@@ -1,3 +1,7 @@
+//! `cfg_attr` on methods and parameters.
+
+#![expect(clippy::unused_self)]
+
 use litemcp::prelude::*;
 use litemcp::testing::Client;
 

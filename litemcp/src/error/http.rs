@@ -13,7 +13,7 @@ impl ToolError {
     /// | 401; 403 | `unauthorized`; `forbidden` | no |
     /// | 404, 410 | `not_found` | no |
     /// | 409, 412, 423 | `conflict` | no |
-    /// | 429, and 403 with `Retry-After` | `rate_limited` | yes |
+    /// | 429, and 403 with `Retry-After` | `rate_limited` | in a read-only or idempotent handler, or one whose own transaction is rolled back |
     /// | 408, 504 | `timeout` | in a read-only or idempotent handler |
     /// | any other 4xx | `invalid_input` | no |
     /// | any other 5xx, but for 501 and 505 | `upstream` | in a read-only or idempotent handler |
@@ -45,13 +45,12 @@ impl ToolError {
         };
         let error = Self::new(code, format!("{} (HTTP {status})", message.into()));
         let may_pass = error.is_retryable() && matches!(status, 400..=500 | 502..=504 | 506..600);
-        let error = match wait {
-            _ if !may_pass => return error.retryable(false),
-            Some(milliseconds) => error.retry_after_ms(milliseconds),
-            None => error,
-        };
-        // A request that was turned away has done nothing. Any other may have.
-        if code == ErrorCode::RateLimited { error } else { error.converted() }
+        // Even a request that was turned away may follow others that have taken effect.
+        match wait {
+            _ if !may_pass => error.retryable(false),
+            Some(milliseconds) => error.retry_after_ms(milliseconds).converted(),
+            None => error.converted(),
+        }
     }
 }
 

@@ -31,6 +31,7 @@ use crate::text::shorten;
 pub struct ToolError(Box<Fields>);
 
 #[derive(Clone)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent")]
 struct Fields {
     code: ErrorCode,
     message: String,
@@ -46,11 +47,13 @@ struct Fields {
     shows_causes: bool,
     /// Whether the library has made it before the handler's own code could act on what was wrong.
     is_refusal: bool,
+    /// Whether a handler has chosen its retry policy.
+    is_of_handler: bool,
 }
 
 as_object!(Fields { code: "code", message: "message", retryable: "retryable" }
     optional { retry_after_ms: "retryAfterMs", issues: "issues", details: "details", content: "content" }
-    local { source, retry_by, shows_causes, is_refusal });
+    local { source, retry_by, shows_causes, is_refusal, is_of_handler });
 
 impl Serialize for ToolError {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
@@ -99,6 +102,7 @@ impl ToolError {
             retry_by: RetryBy::Code,
             shows_causes: false,
             is_refusal: false,
+            is_of_handler: false,
         }))
     }
 
@@ -117,6 +121,7 @@ impl ToolError {
     /// Says whether the same call may succeed later.
     pub fn retryable(mut self, retryable: bool) -> Self {
         (self.0.retryable, self.0.retry_by) = (retryable, RetryBy::Author);
+        self.0.is_of_handler = false;
         self
     }
 
@@ -158,31 +163,44 @@ impl ToolError {
         self
     }
 
-    /// As the error of a handler that may have written something, and is not idempotent.
-    pub(crate) fn of_a_write(mut self) -> Self {
-        if self.0.retry_by == RetryBy::Conversion {
-            (self.0.retryable, self.0.retry_after_ms) = (false, None);
-        }
+    /// Notes that a handler has returned it.
+    pub(crate) fn of_handler(mut self) -> Self {
+        self.0.is_of_handler = self.0.retry_by != RetryBy::Conversion;
         self
     }
 
-    /// Whether running a handler that is not idempotent again does nothing twice. A failed or slow service
-    /// may have acted all the same, so only the author can say that of those.
-    pub(crate) fn allows_new_run(&self) -> bool {
-        self.0.retryable
-            && (self.0.code == ErrorCode::RateLimited || self.0.retry_by == RetryBy::Author)
+    pub(crate) fn is_of_handler(&self) -> bool {
+        self.0.is_of_handler
     }
 
-    /// As the error of a handler that must not act twice.
-    pub(crate) fn of_a_single_act(mut self) -> Self {
-        if self.0.retry_by == RetryBy::Author
-            || !matches!(self.0.code, ErrorCode::Upstream | ErrorCode::Timeout)
-        {
-            return self;
+    /// Whether it was converted from a request that has failed, and may have taken effect all the same.
+    pub(crate) fn is_of_a_failed_service(&self) -> bool {
+        self.0.retry_by == RetryBy::Conversion && self.0.code != ErrorCode::RateLimited
+    }
+
+    /// A rate limit keeps its delay, which holds for any other call too.
+    pub(crate) fn without_retry(mut self) -> Self {
+        if self.is_of_a_failed_service() {
+            self.0.retry_after_ms = None;
         }
-        self.0.message += "; its outcome is unknown, so find out whether it has taken effect before you use a new key";
-        self.0.retry_after_ms = None;
         self.retryable(false)
+    }
+
+    /// Whether its author says that another run repeats nothing. A failed or slow service may have acted all the
+    /// same, so for those the code alone does not say it.
+    pub(crate) fn allows_new_run(&self) -> bool {
+        self.0.retryable
+            && match self.0.retry_by {
+                RetryBy::Code => self.0.code == ErrorCode::RateLimited,
+                RetryBy::Conversion => false,
+                RetryBy::Author => true,
+            }
+    }
+
+    /// As the last word on an idempotency key whose handler has acted.
+    pub(crate) fn of_an_unknown_outcome(mut self) -> Self {
+        self.0.message += "; its outcome is unknown, so find out whether it has taken effect before you use a new key";
+        self.without_retry()
     }
 
     pub(crate) fn into_refusal(mut self) -> Self {

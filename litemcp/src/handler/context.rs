@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 
+use super::acts::Acts;
 use super::{Output, Sender, Shared};
 use crate::error::ToolError;
 use crate::jsonrpc::{Id, notification};
@@ -51,9 +52,7 @@ pub struct CallContext {
     pub(crate) log_level: Option<LogLevel>,
     /// Whether the handler has been told that it is cancelled, and so may have left its work undone.
     pub(crate) saw_cancellation: AtomicBool,
-    /// Whether the handler's own code has run, and so may have acted.
-    pub(crate) has_run: AtomicBool,
-    pub(crate) has_succeeded: AtomicBool,
+    pub(crate) acts: Acts,
     /// Whether it can go on only in a later request, whatever its handler returns.
     pub(crate) is_suspended: AtomicBool,
     pub(crate) per_call: Usage,
@@ -71,23 +70,19 @@ pub(crate) struct Meta {
 /// What any thread may know of the values that are made for one call.
 #[derive(Default)]
 pub(crate) struct Usage {
-    pub(crate) has_value: AtomicBool,
     pub(crate) has_transaction: AtomicBool,
     pub(crate) rollbacks: AtomicU32,
     pub(crate) has_middleware: AtomicBool,
-    /// Whether the code that is running is middleware.
+    /// Whether the code that the call's own thread is running is middleware.
     pub(crate) is_in_middleware: AtomicBool,
-    pub(crate) is_used_by_middleware: AtomicBool,
-    /// What middleware gets in the place of a value, if it must have none.
-    pub(crate) refusal_to_middleware: OnceLock<ToolError>,
 }
 
 /// Takes a call over from its request. The call then goes on when its client leaves.
 pub(crate) trait Owner: Any + Send + Sync {
     fn has_cancelled(&self) -> bool;
 
-    /// Whether it wants what the handler returns after the deadline.
-    fn takes_late_result(&self) -> bool;
+    /// Whether a retry with the same key gets the call's outcome, however late that comes.
+    fn has_key(&self) -> bool;
 
     /// Whether the call runs on a thread of its own, and not on that of its request.
     fn is_detached(&self) -> bool;
@@ -155,14 +150,29 @@ impl CallContext {
         self.saw_cancellation.load(Relaxed)
             || match self.owner.get() {
                 Some(owner) if owner.has_cancelled() => true,
-                Some(owner) if owner.takes_late_result() => false,
+                Some(owner) if owner.has_key() => false,
                 _ => self.is_overdue(),
             }
     }
 
-    /// Whether the handler has done its work, with no transaction that a later failure would roll back.
+    /// Whether another run of the handler could repeat something that is not a step.
     pub(crate) fn has_acted(&self) -> bool {
-        self.has_succeeded.load(Relaxed) && !self.per_call.has_transaction.load(Relaxed)
+        !self.hints.is_idempotent() && self.acts.has_acted()
+    }
+
+    /// Lets an error invite a retry only if that repeats no act.
+    pub(crate) fn with_safe_policy(&self, error: ToolError) -> ToolError {
+        if self.hints.is_idempotent() || !error.is_retryable() {
+            return error;
+        }
+        self.acts.with_safe_policy(error, self.owner.get().is_some_and(|owner| owner.has_key()))
+    }
+
+    /// Says whose code the call's own thread runs from now on. What middleware reads of the request after the
+    /// handler has started has no bearing on what the handler gives.
+    pub(crate) fn set_in_middleware(&self, is_in_middleware: bool) {
+        self.per_call.is_in_middleware.store(is_in_middleware, Relaxed);
+        self.request().inspect(|head| head.reads.ignore_this_thread(is_in_middleware));
     }
 
     pub(crate) fn is_shutting_down(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Tools, resources and prompts as their author describes them, and what they see of a call.
 
+mod acts;
 mod arguments;
 mod completion;
 mod context;

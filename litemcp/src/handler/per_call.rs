@@ -65,6 +65,8 @@ struct Scope {
     /// In the order in which they were finished.
     made: Vec<(TypeId, Made)>,
     being_made: Vec<TypeId>,
+    /// The transactions, and the values whose makers have taken one.
+    with_transaction: Vec<TypeId>,
     used_by_middleware: Vec<TypeId>,
 }
 
@@ -80,8 +82,7 @@ impl CallContext {
     pub fn state_per_call<T: ?Sized + 'static>(&self) -> Result<Rc<T>, ToolError> {
         let id = TypeId::of::<T>();
         let mistake = mistake::<T>;
-        self.note_use(id)?;
-        if let Some(made) = self.made() {
+        if let Some(made) = self.take_made() {
             return made;
         }
         let maker = self.maker(id).ok_or_else(|| mistake("was not given to `state_per_call`"))?;
@@ -94,30 +95,31 @@ impl CallContext {
             }
         })?;
         let made = catch(|| (maker.make)(self)).flatten();
-        self.per_call.has_value.fetch_or(made.is_ok(), Relaxed);
-        self.per_call.has_transaction.fetch_or(made.is_ok() && maker.is_transaction(), Relaxed);
+        let is_transaction = made.is_ok() && maker.is_transaction();
+        self.per_call.has_transaction.fetch_or(is_transaction, Relaxed);
         SCOPE.with_borrow_mut(|scope| {
             scope.being_made.pop();
             scope.made.push((id, made));
+            scope.with_transaction.extend(is_transaction.then_some(id));
         });
-        self.made().unwrap_or_else(|| Err(mistake("is lost")))
+        self.take_made().unwrap_or_else(|| Err(mistake("is lost")))
     }
 
     /// The same value if this call has needed it.
     pub fn state_if_made<T: ?Sized + 'static>(&self) -> Option<Rc<T>> {
-        self.note_use(TypeId::of::<T>()).ok()?;
-        self.made()?.ok()
+        self.take_made()?.ok()
     }
 
-    fn note_use(&self, id: TypeId) -> Result<(), ToolError> {
-        if !self.per_call.is_in_middleware.load(Relaxed) {
-            return Ok(());
-        }
-        self.per_call.is_used_by_middleware.store(true, Relaxed);
-        SCOPE.with_borrow_mut(|Scope { used_by_middleware: used, .. }| {
-            used.extend(Some(id).filter(|id| !used.contains(id)));
-        });
-        self.per_call.refusal_to_middleware.get().cloned().map_or(Ok(()), Err)
+    /// Whether the code that is running, be it the handler or middleware, can write to a transaction.
+    pub(crate) fn is_in_transaction(&self) -> bool {
+        let is_middleware = self.per_call.is_in_middleware.load(Relaxed)
+            && SCOPE.with_borrow(|scope| scope.owner == self.address());
+        let flag = if is_middleware {
+            &self.per_call.has_transaction
+        } else {
+            &self.acts.holds_transaction
+        };
+        flag.load(Relaxed)
     }
 
     /// Takes the value out, so that it can be borrowed as `&mut T` until it is given back.
@@ -144,7 +146,10 @@ impl CallContext {
         if self.per_call.has_transaction.swap(false, Relaxed) {
             let is_transaction =
                 |(id, _): &(TypeId, Made)| self.maker(*id).is_some_and(Maker::is_transaction);
-            let dropped = SCOPE.with_borrow_mut(|Scope { made, used_by_middleware, .. }| {
+            self.acts.holds_transaction.store(false, Relaxed);
+            let dropped = SCOPE.with_borrow_mut(|scope| {
+                let Scope { made, used_by_middleware, with_transaction, .. } = scope;
+                with_transaction.clear();
                 let dropped =
                     made.split_off(made.iter().position(is_transaction).unwrap_or(made.len()));
                 // A second transaction would lack what middleware has written to the first.
@@ -163,14 +168,28 @@ impl CallContext {
         }
     }
 
-    fn made<T: ?Sized + 'static>(&self) -> Option<Result<Rc<T>, ToolError>> {
-        SCOPE.with_borrow(|scope| {
+    fn take_made<T: ?Sized + 'static>(&self) -> Option<Result<Rc<T>, ToolError>> {
+        SCOPE.with_borrow_mut(|scope| {
             let own = Some(scope).filter(|scope| scope.owner == self.address())?;
+            self.note_use(own, TypeId::of::<T>());
             match &own.made.iter().find(|(id, _)| *id == TypeId::of::<T>())?.1 {
                 Ok(value) => value.downcast_ref().cloned().map(Ok),
                 Err(error) => Some(Err(error.clone())),
             }
         })
+    }
+
+    /// Notes who takes a transaction, directly or within another value.
+    fn note_use(&self, scope: &mut Scope, id: TypeId) {
+        if !scope.with_transaction.contains(&id) {
+            return;
+        }
+        scope.with_transaction.extend(&scope.being_made);
+        if !self.per_call.is_in_middleware.load(Relaxed) {
+            self.acts.holds_transaction.store(true, Relaxed);
+        } else if !scope.used_by_middleware.contains(&id) {
+            scope.used_by_middleware.push(id);
+        }
     }
 
     pub(crate) fn makers(&self) -> &[Maker] {
@@ -204,7 +223,9 @@ impl CallContext {
             let commit = self.maker(id).and_then(|maker| maker.commit.as_ref());
             let ended = match (commit, value) {
                 (Some(commit), Ok(value)) if matches!(commits, Ok(true)) => {
-                    catch(|| commit(value, self)).flatten()
+                    let committed = catch(|| commit(value, self)).flatten();
+                    self.acts.note_commit(committed.as_ref().err());
+                    committed
                 }
                 (_, value) => catch(move || drop(value)),
             };

@@ -3,6 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::thread::{self, ThreadId};
 
 use crate::threads::lock;
 
@@ -20,6 +21,7 @@ pub(crate) struct Reads(OnceLock<Arc<Noted>>);
 #[derive(Default)]
 struct Noted {
     is_noting: AtomicBool,
+    ignored_thread: Mutex<Option<ThreadId>>,
     /// In lower case.
     names: Mutex<Vec<String>>,
     of_authentication: OnceLock<Vec<String>>,
@@ -28,7 +30,9 @@ struct Noted {
 impl Reads {
     #[inline]
     pub(super) fn note(&self, name: &str) {
-        if let Some(noted) = self.0.get().filter(|noted| noted.is_noting.load(Relaxed)) {
+        if let Some(noted) = self.0.get().filter(|noted| noted.is_noting.load(Relaxed))
+            && *lock(&noted.ignored_thread) != Some(thread::current().id())
+        {
             let mut names = lock(&noted.names);
             if names.len() < MAX_NAMES && !names.iter().any(|own| own.eq_ignore_ascii_case(name)) {
                 names.push(name.to_ascii_lowercase());
@@ -45,10 +49,10 @@ impl Reads {
     pub(crate) fn during_authentication<T>(&self, authenticate: impl FnOnce() -> T) -> T {
         self.start();
         let result = authenticate();
-        self.set_noting(false);
-        self.0
-            .get()
-            .map(|noted| noted.of_authentication.set(std::mem::take(&mut lock(&noted.names))));
+        if let Some(noted) = self.0.get() {
+            noted.is_noting.store(false, Relaxed);
+            noted.of_authentication.get_or_init(|| std::mem::take(&mut lock(&noted.names)));
+        }
         result
     }
 
@@ -56,8 +60,11 @@ impl Reads {
         self.0.get().and_then(|noted| noted.of_authentication.get()).map_or(&[], |names| names)
     }
 
-    pub(crate) fn set_noting(&self, is_noting: bool) {
-        self.0.get().inspect(|noted| noted.is_noting.store(is_noting, Relaxed));
+    /// Other threads may be working for the handler meanwhile, so what they read still counts.
+    pub(crate) fn ignore_this_thread(&self, is_ignored: bool) {
+        if let Some(noted) = self.0.get() {
+            *lock(&noted.ignored_thread) = is_ignored.then(|| thread::current().id());
+        }
     }
 
     pub(crate) fn names(&self) -> Vec<String> {

@@ -127,6 +127,12 @@ impl InputSchema {
         }
     }
 
+    /// One text for admitted arguments, whether they spell out a default or a `null`, or leave it out.
+    pub(crate) fn meaning(&self, arguments: Json<'_>) -> String {
+        let plain = self.validator.as_ref().and_then(|own| own.without_defaults(arguments));
+        plain.as_ref().map_or(arguments, Document::root).canonical()
+    }
+
     pub(crate) fn argument(&self, name: &str) -> Option<&Argument> {
         self.arguments.iter().find(|argument| argument.name == name)
     }

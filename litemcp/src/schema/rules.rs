@@ -31,7 +31,10 @@ pub(super) struct Rules {
     pub(super) array: Option<Box<ArrayRules>>,
     pub(super) object: Option<Box<ObjectRules>>,
     pub(super) in_place: Option<Box<InPlace>>,
+    /// What the validator fills in.
     pub(super) default: Option<Box<Value>>,
+    /// The default that serde fills in.
+    pub(super) implied: Option<Box<Value>>,
 }
 
 impl Rules {

@@ -278,6 +278,8 @@ pub(crate) trait Enforce: Send + Sync {
 
     /// Has `read` read a valid value, and fails unless it has got exactly that value.
     fn read(&self, valid: Json<'_>, read: Read<'_>) -> Result<(), Issue>;
+
+    fn without_defaults(&self, valid: Json<'_>) -> Option<Document<'static>>;
 }
 
 /// As a supertrait, `Debug` would link the formatting of every rule into every server.
@@ -290,6 +292,12 @@ impl fmt::Debug for dyn Enforce {
 impl Enforce for Validator {
     fn check(&self, json: Json<'_>) -> Result<(), Vec<Issue>> {
         self.judge(json, None)
+    }
+
+    fn without_defaults(&self, valid: Json<'_>) -> Option<Document<'static>> {
+        let (repair, reserve) = (Repair::Never, &|_| true);
+        let admission = Admission { repair, ignored: &[], deadline: None, reserve };
+        Rewrite::DropDefaults.apply(self, admission, valid)
     }
 
     fn read(&self, valid: Json<'_>, read: Read<'_>) -> Result<(), Issue> {

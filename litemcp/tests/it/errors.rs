@@ -219,14 +219,14 @@ fn an_http_status_gives_the_code_and_the_retry_policy() {
         (400, None, InvalidInput, [false, false], None),
         (401, None, Unauthorized, [false, false], None),
         (403, None, Forbidden, [false, false], None),
-        (403, Some("60"), RateLimited, [true, true], Some(60_000)),
+        (403, Some("60"), RateLimited, [true, false], Some(60_000)),
         (404, Some("1"), NotFound, [false, false], None),
         (409, None, Conflict, [false, false], None),
-        (429, Some(" 1.5 "), RateLimited, [true, true], Some(1500)),
-        (429, Some("Sun, 06 Nov 1994 08:49:37 GMT"), RateLimited, [true, true], Some(0)),
-        (429, Some("-1"), RateLimited, [true, true], None),
-        (429, Some("soon"), RateLimited, [true, true], None),
-        (429, Some("1e999"), RateLimited, [true, true], None),
+        (429, Some(" 1.5 "), RateLimited, [true, false], Some(1500)),
+        (429, Some("Sun, 06 Nov 1994 08:49:37 GMT"), RateLimited, [true, false], Some(0)),
+        (429, Some("-1"), RateLimited, [true, false], None),
+        (429, Some("soon"), RateLimited, [true, false], None),
+        (429, Some("1e999"), RateLimited, [true, false], None),
         (500, None, Upstream, [true, false], None),
         (501, None, Upstream, [false, false], None),
         (503, Some("2"), Upstream, [true, false], Some(2000)),
@@ -245,7 +245,8 @@ fn an_http_status_gives_the_code_and_the_retry_policy() {
             let expected = (
                 code,
                 is_retryable,
-                wait.filter(|_| is_retryable).map(std::time::Duration::from_millis),
+                wait.filter(|_| is_retryable || code == RateLimited)
+                    .map(std::time::Duration::from_millis),
             );
             assert_eq!(
                 (error.code(), error.is_retryable(), error.retry_after()),

@@ -14,7 +14,7 @@ pub enum Work {
 
 type Case = (&'static str, usize, fn(usize) -> Work);
 
-pub const CASES: [Case; 13] = [
+pub const CASES: [Case; 14] = [
     ("tools: start-up", 1000, |count| Work::StartUp(Box::new(move || tools(count)))),
     ("tools: a call", 1000, |count| asking(tools(count), &call(&name(7), &json!({})), "content")),
     ("tools: an unknown name", 1000, |count| {
@@ -45,6 +45,7 @@ pub const CASES: [Case; 13] = [
         check(&json!({"anyOf": [branch("a"), branch("b")]}), &chain)
     }),
     ("open connections: admitting one more", 90, admit),
+    ("`once` steps of a task", 1000, steps),
 ];
 
 fn builder() -> ServerBuilder {
@@ -78,6 +79,15 @@ fn check(schema: &Value, value: &Value) -> Work {
     let schema = from_json_schema(json!({"type": "object", "properties": {"value": schema}}));
     let server = builder().tool_typed("t", "", schema, |_: Value| Ok(json!("passed")));
     asking(server.build().unwrap(), &call("t", &json!({"value": value})), "passed")
+}
+
+fn steps(count: usize) -> Work {
+    let job = Tool::new("job", "", move |(), ctx| {
+        (0..count).try_for_each(|n| ctx.once(&format!("step {n}"), || Ok(n)).map(drop))?;
+        Ok("finished")
+    });
+    let server = builder().register(job.task().idempotent(true)).build().unwrap();
+    asking(server, &call("job", &json!({})), "finished")
 }
 
 /// The server is at its limit, so each new connection also evicts one.

@@ -30,6 +30,7 @@ pub(crate) fn around(invocation: Invocation<'_>) -> Outcome {
                 context.per_call.has_middleware.store(true, Relaxed);
                 context.per_call.is_in_middleware.store(true, Relaxed);
                 let result = Next { rest, innermost: &innermost }.run(&call);
+                context.set_in_middleware(false);
                 result.and_then(|output| check_output(&output, entry).map(|()| output))
             }
         };

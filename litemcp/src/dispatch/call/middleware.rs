@@ -95,31 +95,11 @@ impl Call<'_> {
         self.is_replay
     }
 
-    /// Gives an error the retry policy that is safe for this handler.
-    pub(crate) fn with_safe_policy(&self, error: ToolError) -> ToolError {
-        if self.is_replay() { error } else { with_safe_policy(error, self.entry, self.context) }
-    }
-
     /// Whether the error of [`Next::run`] only means that a question waits for its answer.
     ///
     /// The question is then sent whatever middleware returns, and the call runs again.
     pub fn has_open_question(&self) -> bool {
         self.context.is_suspended.load(Relaxed)
-    }
-}
-
-pub(crate) fn with_safe_policy(
-    error: ToolError,
-    entry: &Entry,
-    context: &CallContext,
-) -> ToolError {
-    match entry.hints().is_idempotent() {
-        true => error,
-        false if entry.definition.options.retry_advice.is_some() => {
-            let has_run = context.has_run.load(Relaxed);
-            if has_run { error.of_a_single_act() } else { error }
-        }
-        false => error.of_a_write(),
     }
 }
 
@@ -152,7 +132,7 @@ impl Next<'_> {
             [first, rest @ ..] => first.run(call, Self { rest, ..self }),
             [] => (self.innermost)(call),
         })?;
-        result.map_err(|error| call.with_safe_policy(error))
+        result.map_err(|error| call.context.with_safe_policy(error))
     }
 }
 

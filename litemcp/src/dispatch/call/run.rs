@@ -34,7 +34,7 @@ impl<'a> Attempt<'a> {
         let hidden = call.entry.definition.options.hidden_argument;
         let arguments =
             hidden.map_or(JsonCow::Borrowed(call.json), |_| JsonCow::Owned(call.json.copy(hidden)));
-        Self { call, arguments, had_run: call.context.has_run.swap(true, Relaxed) }
+        Self { call, arguments, had_run: call.context.acts.has_run.swap(true, Relaxed) }
     }
 
     pub(crate) fn arguments(&self) -> Arguments<'_> {
@@ -42,7 +42,7 @@ impl<'a> Attempt<'a> {
         Arguments { json: self.arguments.root(), whole: input.whole, schema: &input.schema }
     }
 
-    /// Runs code as the handler's. What middleware reads has no bearing on what the handler gave.
+    /// Runs code as the handler's.
     pub(crate) fn inside<T>(&self, code: impl FnOnce() -> T) -> Result<T, ToolError> {
         self.set_inside(true);
         let Call { entry: Entry { definition, .. }, json, context, .. } = self.call;
@@ -53,22 +53,25 @@ impl<'a> Attempt<'a> {
     }
 
     fn set_inside(&self, is_inside: bool) {
-        let context = self.call.context;
-        context.per_call.is_in_middleware.store(!is_inside, Relaxed);
-        context.request().inspect(|head| head.reads.set_noting(is_inside));
+        if self.call.context.per_call.has_middleware.load(Relaxed) {
+            self.call.context.set_in_middleware(!is_inside);
+        }
     }
 
     pub(crate) fn finish(&self, returned: Result<Output, ToolError>) -> Result<Output, ToolError> {
         let (call, context) = (self.call, self.call.context);
-        let result = catch(|| check(call, returned?)).flatten().map_err(|mut error| {
+        let returned = returned.map_err(ToolError::of_handler);
+        let result = catch(|| check(call, returned?)).flatten();
+        let result = result.inspect(|_| context.acts.note_run(None)).map_err(|mut error| {
             if error.take_refusal() {
-                context.has_run.store(self.had_run, Relaxed);
+                context.acts.has_run.store(self.had_run, Relaxed);
+            } else if !call.has_open_question() {
+                context.acts.note_run(Some(&error));
             }
             // Middleware may try again or answer by itself, and neither may commit the failed work.
             let _ = self.inside(|| context.roll_back());
-            call.with_safe_policy(error)
+            context.with_safe_policy(error)
         });
-        context.has_succeeded.fetch_or(result.is_ok(), Relaxed);
         if let Some(owner) =
             context.owner.get().filter(|_| context.per_call.has_middleware.load(Relaxed))
         {
@@ -116,7 +119,7 @@ pub(crate) fn check_size(output: &Output, call: &Call<'_>, limit: usize) -> Resu
     }
     let caution = match call.hints().is_idempotent() {
         true => "",
-        false if call.context.per_call.has_transaction.load(Relaxed) => {
+        false if call.context.acts.holds_transaction.load(Relaxed) => {
             ". Its transaction was rolled back"
         }
         false => ". The call has taken effect",

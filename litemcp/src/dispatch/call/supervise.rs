@@ -1,12 +1,10 @@
 //! Runs user code with its context, safe from its panics, and answers for it if it takes too long.
 
-use std::cell::Cell;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
 
-use super::middleware::with_safe_policy;
 use crate::catalog::Entry;
 use crate::dispatch::dispatcher::Dispatcher;
 use crate::dispatch::request::Request;
@@ -133,16 +131,8 @@ impl Supervision {
     ) -> Finished<T> {
         let is_too_late = self.context.is_overdue() || self.context.is_shutting_down();
         let result = (!is_too_late).then(|| {
-            let worked = Cell::new(false);
-            let work = || work(&self.entry, &self.context).inspect(|_| worked.set(true));
-            // An error after the work is that of a commit.
-            self.context.in_scope(work).map_err(|error| {
-                if worked.get() {
-                    with_safe_policy(error, &self.entry, &self.context)
-                } else {
-                    error
-                }
-            })
+            let result = self.context.in_scope(|| work(&self.entry, &self.context));
+            result.map_err(|error| self.context.with_safe_policy(error))
         });
         let is_answered = !self.end_watch();
         let whole = result.filter(|_| !self.context.is_cut_short());

@@ -10,7 +10,7 @@ use super::lease::{CANCELLED, Lease};
 use super::permits::{Permit, Permits};
 use super::record::{Ending, Record, State, milliseconds};
 use super::renewer::Renewer;
-use super::{RecordKey, Settings};
+use super::{RecordKey, Settings, journal};
 use crate::access::Caller;
 use crate::dispatch::Dispatcher;
 use crate::error::{ErrorCode, ToolError};
@@ -28,7 +28,7 @@ pub(crate) struct Calls {
     pub(crate) unfit_for_keys: Option<String>,
     started: Instant,
     renewer: Arc<Renewer>,
-    permits: Arc<Permits>,
+    pub(crate) permits: Arc<Permits>,
     /// With a count, it names each run of this server.
     origin: u64,
     runs: AtomicU64,
@@ -89,6 +89,9 @@ impl Calls {
                 is_late && self.could_renew(Duration::from_millis(record.lease_ms))
             }
         };
+        if has_lapsed && matches!(record.state, State::Running(_)) {
+            journal::take_in(&self.storage, record_key, (&mut record, bytes.len()), time_left)?;
+        }
         Ok(Some(Found { record, has_lapsed, bytes, time_left }))
     }
 
@@ -122,28 +125,27 @@ impl Calls {
     /// Keeps a task that has been collected where its id still leads, so that its record key can be used again.
     pub(crate) fn keep_collected(&self, found: &Found) -> Result<(), ToolError> {
         let Some(secret) = &found.record.secret else { return Ok(()) };
-        let (record_key, owner) =
-            (RecordKey::of_collected(&self.storage, secret), found.record.owner());
+        let (key, owner) = (RecordKey::of_collected(&self.storage, secret), found.record.owner());
+        let bytes = Some(&*found.bytes);
         self.storage
-            .swap_for(
-                owner.as_deref(),
-                record_key.as_str(),
-                None,
-                Some(&found.bytes),
-                found.time_left,
-            )
+            .swap_for(owner.as_deref(), key.as_str(), None, bytes, found.time_left)
             .map(drop)
     }
 
     pub(crate) fn remove(&self, record_key: &RecordKey, found: &Found) -> Result<bool, ToolError> {
-        let owner = found.record.owner();
-        self.storage.swap_for(
-            owner.as_deref(),
-            record_key.as_str(),
-            Some(&found.bytes),
-            None,
-            Duration::ZERO,
-        )
+        self.swap(record_key, Some(found), &found.record, None)
+    }
+
+    /// Puts the `bytes` of `record` in the place of `old`.
+    fn swap(
+        &self,
+        key: &RecordKey,
+        old: Option<&Found>,
+        record: &Record,
+        bytes: Option<&[u8]>,
+    ) -> Result<bool, ToolError> {
+        let (owner, old) = (record.owner(), old.map(|found| &*found.bytes));
+        self.storage.swap_for(owner.as_deref(), key.as_str(), old, bytes, record.lifetime())
     }
 
     /// Writes what has been changed in `found`. Says `false` if another write has come first.
@@ -152,14 +154,8 @@ impl Calls {
         record_key: &RecordKey,
         found: &mut Found,
     ) -> Result<bool, ToolError> {
-        let (bytes, lifetime) = found.record.stamped()?;
-        if !self.storage.swap_for(
-            found.record.owner().as_deref(),
-            record_key.as_str(),
-            Some(&found.bytes),
-            Some(&bytes),
-            lifetime,
-        )? {
+        let bytes = found.record.stamped()?;
+        if !self.swap(record_key, Some(found), &found.record, Some(&bytes))? {
             return Ok(false);
         }
         (found.bytes, found.has_lapsed) = (bytes, false);
@@ -184,15 +180,6 @@ impl Calls {
         Ok(is_saved)
     }
 
-    /// A permit among the tasks of this process.
-    pub(crate) fn take_permit(
-        &self,
-        tool: &str,
-        caller: Option<&Caller>,
-    ) -> Result<Permit, ToolError> {
-        self.permits.take(tool, caller)
-    }
-
     /// Puts `record` in the place of `previous`, as running here. `None` if another write has come
     /// first. A task has a `permit`.
     pub(crate) fn claim(
@@ -208,26 +195,11 @@ impl Calls {
         record.lease_ms = milliseconds(self.settings.lease);
         (record.is_spent, record.is_refusal) = (false, false);
         record.headers.extend(sender);
-        let (bytes, lifetime) = record.stamped()?;
-        let old = previous.map(|found| &*found.bytes);
-        let swapped = self.storage.swap_for(
-            record.owner().as_deref(),
-            record_key.as_str(),
-            old,
-            Some(&bytes),
-            lifetime,
-        );
-        let is_task = permit.is_some();
-        let lease = || {
-            Lease::new(
-                &self.storage,
-                &self.renewer,
-                record_key.clone(),
-                (record, bytes),
-                sender,
-                permit,
-            )
-        };
+        let bytes = record.stamped()?;
+        let swapped = self.swap(record_key, previous, &record, Some(&bytes));
+        let (is_task, held) = (permit.is_some(), (record, bytes));
+        let lease =
+            || Lease::new(&self.storage, &self.renewer, record_key.clone(), held, sender, permit);
         match swapped {
             Ok(false) => Ok(None),
             Ok(true) => {

@@ -2,10 +2,11 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::{Duration, Instant};
 
 use super::RecordKey;
+use super::journal::Journal;
 use super::permits::Permit;
 use super::record::{Ending, Progress, Record, State};
 use super::renewer::Renewer;
@@ -54,6 +55,9 @@ struct Held {
     /// What the store has, as far as is known.
     bytes: Vec<u8>,
     written: Instant,
+    journal: Journal,
+    /// The entries that the record has taken in, and that the store still has.
+    stale: Vec<(String, Vec<u8>)>,
     phase: Phase,
     /// When the store first had no room for its last change, and when that was last tried.
     refused: Option<(Instant, Instant)>,
@@ -91,6 +95,11 @@ impl Lease {
             sender: sender.without_sink(),
             permit: Mutex::new(permit),
             held: Mutex::new(Held {
+                journal: Journal {
+                    base: Some((record.updated, bytes.len())),
+                    ..Journal::default()
+                },
+                stale: Vec::new(),
                 record,
                 bytes,
                 written: Instant::now(),
@@ -164,30 +173,39 @@ impl Lease {
             Some(Progress { done, total, message: shorten(message, 500).into() });
     }
 
-    /// Records the steps that have finished. If the store is down or full, they go with the next write.
-    pub(crate) fn keep_steps(&self, carried: impl FnOnce() -> Carried) -> Result<(), ToolError> {
+    /// Records a step that has finished. If the store is down or full, it goes with the next write.
+    pub(crate) fn keep_step(&self, step: &Carried) -> Result<(), ToolError> {
         let mut held = lock(&self.held);
         if held.phase == Phase::Running {
-            let before = std::mem::replace(&mut held.record.carried, carried());
-            if let Err(error) = self.write(&mut held)
+            let Held { record, journal, .. } = &mut *held;
+            let (headers, lifetime) = (record.headers.clone(), record.lifetime());
+            record.headers.extend(&self.sender);
+            record.carried.add_steps(step);
+            let write = |key: &str, entry: &[u8]| {
+                self.swap(key, None, Some(entry), lifetime).is_ok_and(|is| is)
+            };
+            if !(record.headers == headers && journal.append(&self.record_key, step, write))
+                && let Err(error) = self.write(&mut held)
                 && error.code() == ErrorCode::InvalidInput
             {
-                held.record.carried = before;
+                held.record.carried.once.retain(|key, _| !step.once.contains_key(key));
                 return Err(error);
             }
         }
+        self.remove_stale(held);
         if self.is_lost() { Err("the call was cancelled".into()) } else { Ok(()) }
     }
 
-    /// Records that a commit begins, after which no other process may run the call again. It fails if one may
-    /// be doing so already. It waits a lease for a store that is away.
-    pub(crate) fn announce_commit(&self) -> Result<(), ToolError> {
+    /// Fails if another process may be running the call again. If the commit `has_steps`, none may do so afterwards.
+    /// It waits a lease for a store that is away.
+    pub(crate) fn announce_commit(&self, has_steps: bool) -> Result<(), ToolError> {
         self.is_movable.store(false, Relaxed);
         let started = Instant::now();
         loop {
             let mut held = lock(&self.held);
-            held.record.is_committing = held.phase == Phase::Running;
-            let written = if held.record.is_committing { self.write(&mut held) } else { Ok(false) };
+            held.record.is_committing = has_steps && held.phase == Phase::Running;
+            let written =
+                if held.phase == Phase::Running { self.write(&mut held) } else { Ok(false) };
             match written {
                 Ok(true) => return Ok(()),
                 Ok(false) => return Err("the call was cancelled".into()),
@@ -209,7 +227,28 @@ impl Lease {
         }
         change(&mut held.record);
         held.phase = Phase::Closing;
-        self.write_last(&mut held)
+        let may_be_told = self.write_last(&mut held);
+        self.remove_stale(held);
+        may_be_told
+    }
+
+    /// It unlocks first, so that the lease is renewed meanwhile. What it fails to remove expires.
+    fn remove_stale(&self, mut held: MutexGuard<'_, Held>) {
+        let stale = std::mem::take(&mut held.stale);
+        drop(held);
+        let remove =
+            |(key, entry): &(String, Vec<u8>)| self.swap(key, Some(entry), None, Duration::ZERO);
+        let _ = stale.iter().try_for_each(|entry| remove(entry).map(drop));
+    }
+
+    fn swap(
+        &self,
+        key: &str,
+        old: Option<&[u8]>,
+        new: Option<&[u8]>,
+        lifetime: Duration,
+    ) -> Result<bool, ToolError> {
+        self.storage.swap_for(self.owner.as_deref(), key, old, new, lifetime)
     }
 
     /// Lets the lease lapse now, and cancels the handler.
@@ -225,7 +264,7 @@ impl Lease {
         self.has_run.store(false, Relaxed);
         let mut held = lock(&self.held);
         held.record.end_keeping_the_rest(Ending::Error(error));
-        held.record.is_refusal = held.record.carried.once.is_empty();
+        held.record.is_refusal = held.record.carried.steps() == 0;
         (held.record.is_spent, held.phase) = (true, Phase::Closing);
         self.release_permit();
     }
@@ -290,7 +329,7 @@ impl Lease {
 
     /// A store that has no room for a change may still take the record again as it is.
     fn renew_if_full(&self, held: &mut Held, error: &ToolError) {
-        let (same, lifetime) = (Some(&*held.bytes), Duration::from_millis(held.record.lifetime_ms));
+        let (same, lifetime) = (Some(&*held.bytes), held.record.lifetime());
         if error.code() == ErrorCode::RateLimited
             && self.storage.swap(self.record_key.as_str(), same, same, lifetime).is_ok()
         {
@@ -301,14 +340,9 @@ impl Lease {
     /// Says whether the record was still this run's.
     fn write(&self, held: &mut Held) -> Result<bool, ToolError> {
         held.record.headers.extend(&self.sender);
-        let (key, (bytes, lifetime)) = (self.record_key.as_str(), held.record.stamped()?);
-        while !self.storage.swap_for(
-            self.owner.as_deref(),
-            key,
-            Some(&held.bytes),
-            Some(&bytes),
-            lifetime,
-        )? {
+        held.journal.base = None;
+        let (key, bytes) = (self.record_key.as_str(), held.record.stamped()?);
+        while !self.swap(key, Some(&held.bytes), Some(&bytes), held.record.lifetime())? {
             // A write that seemed to fail may have arrived.
             let current = self.storage.read(key)?.map(|(bytes, _)| (Record::decode(&bytes), bytes));
             match current {
@@ -326,6 +360,8 @@ impl Lease {
                 }
             }
         }
+        held.stale.append(&mut std::mem::take(&mut held.journal).entries);
+        held.journal.base = Some((held.record.updated, bytes.len()));
         (held.bytes, held.written) = (bytes, Instant::now());
         Ok(true)
     }

@@ -8,6 +8,7 @@ mod arguments;
 mod call;
 mod calls;
 mod followers;
+mod journal;
 mod key;
 mod lease;
 mod methods;

@@ -25,9 +25,8 @@ pub(crate) struct Durable {
 impl Durable {
     pub(crate) fn take_over(self, context: &CallContext) {
         context.owner.get_or_init(|| Box::new(self));
-        context.extensions.insert(Checkpoint(|context| {
-            Self::of(context)
-                .map_or(Ok(()), |own| own.lease.keep_steps(|| context.round().carried.clone()))
+        context.extensions.insert(Checkpoint(|context, step| {
+            Self::of(context).map_or(Ok(()), |own| own.lease.keep_step(&step))
         }));
     }
 
@@ -41,8 +40,7 @@ impl Owner for Durable {
         self.lease.is_lost()
     }
 
-    /// A key gets the call's real outcome, however late that is.
-    fn takes_late_result(&self) -> bool {
+    fn has_key(&self) -> bool {
         self.key.is_some()
     }
 
@@ -59,11 +57,10 @@ impl Owner for Durable {
     }
 
     fn before_commit(&self, context: &CallContext) -> Result<(), ToolError> {
-        if self.may_write_again && context.has_uncommitted_steps() {
-            self.lease.announce_commit()
-        } else {
-            Ok(())
+        if !self.may_write_again {
+            return Ok(());
         }
+        self.lease.announce_commit(context.has_uncommitted_steps())
     }
 
     fn abandon(&self) {

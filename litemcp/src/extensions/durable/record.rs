@@ -1,7 +1,7 @@
 //! What the store holds of one call. A change to it needs a new version of that format.
 //!
-//! It is `v2.` and then JSON. Version `v1.` is read as it is: it lacks some fields, its results have been through
-//! the middleware already, and a task of a client without the extension has no secret.
+//! It is `v3.` and then JSON. Earlier versions lack some fields, and are read as they are. In `v1.`, a result has been
+//! through the middleware already, and a task of a client without the extension has no secret.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -16,7 +16,7 @@ use crate::extensions::store::{MAX_RECORD_BYTES, decode_as, encode_as};
 use crate::protocol::Content;
 use crate::text::date::unix_milliseconds;
 
-const VERSIONS: [&[u8]; 2] = [b"v2.", b"v1."];
+const VERSIONS: [&[u8]; 3] = [b"v3.", b"v2.", b"v1."];
 /// Stands in for the secret that a record of version 1 may lack.
 const NO_SECRET: &str = "00000000000000000000000000000000";
 const MINUTE_MS: u64 = 60_000;
@@ -35,6 +35,9 @@ pub(crate) struct Record {
     /// Of the arguments, for a call with an idempotency key.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) digest: Option<String>,
+    /// Of the arguments without their defaults, for a task that has no key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) task_digest: Option<String>,
     /// The second half of its id, for a task.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) secret: Option<String>,
@@ -187,8 +190,12 @@ impl Record {
         matches!(&self.state, State::Waiting(open) if !open.is_empty())
     }
 
-    /// Stamps it for a write, and gives its bytes and their lifetime.
-    pub(crate) fn stamped(&mut self) -> Result<(Vec<u8>, Duration), ToolError> {
+    pub(crate) fn lifetime(&self) -> Duration {
+        Duration::from_millis(self.lifetime_ms)
+    }
+
+    /// Stamps it for a write, and gives its bytes.
+    pub(crate) fn stamped(&mut self) -> Result<Vec<u8>, ToolError> {
         // Each write differs from the last, so that a swap that rests on an earlier read fails.
         self.updated = unix_milliseconds(Duration::ZERO).max(self.updated + 1);
         if self.created == 0 {
@@ -199,13 +206,12 @@ impl Record {
             State::Ended(_) => DAY_MS,
             State::Waiting(_) | State::Running(_) => DAY_MS.max(self.lease_ms.saturating_mul(2)),
         };
-        let bytes = encode_as(VERSIONS[0], self).ok_or_else(|| {
+        encode_as(VERSIONS[0], self).ok_or_else(|| {
             ToolError::invalid_input(format!(
                 "this call's arguments, answers and steps are too large to store; \
                  together they may have {MAX_RECORD_BYTES} bytes"
             ))
-        })?;
-        Ok((bytes, Duration::from_millis(self.lifetime_ms)))
+        })
     }
 }
 

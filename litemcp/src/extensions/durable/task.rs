@@ -82,7 +82,14 @@ impl Task {
                 let why = "middleware asks a new question, which a task that has ended cannot; look at `is_replay()`";
                 return Err(ToolError::opaque(why).into());
             }
-            Outcome::Error(error) => {
+            Outcome::Error(mut error) => {
+                // The client retries with a new task, which would act again unless it has a key.
+                let may_start_anew = self.record.digest.is_some()
+                    || self.entry.hints().is_idempotent()
+                    || matches!(&self.record.state, State::Ended(Ending::Error(own)) if own.is_retryable());
+                if !may_start_anew {
+                    error = error.retryable(false);
+                }
                 Some(Outcome::Error(request.dispatcher.settings.as_shown(&error).into_owned()))
             }
             outcome => Some(outcome),

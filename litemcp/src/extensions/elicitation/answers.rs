@@ -3,7 +3,6 @@
 //! A conversation has the record `litemcp:SERVER:answers:ID`. It is `v1.` and then the number of `once` steps that
 //! a state must have to be used, or `null` while a round runs and after the call has finished.
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::{Round, Seal};
@@ -38,7 +37,7 @@ impl<'r> Spent<'r> {
             Self { request, key: storage.key("answers", id), lifetime: seal.lifetime_in_all() };
         let old = storage.read(&this.key)?.map(|(bytes, _)| bytes);
         let least: Option<usize> = old.as_deref().map_or(Ok(Some(0)), decode)?;
-        if least.is_some_and(|least| round.carried.once.len() >= least)
+        if least.is_some_and(|least| round.carried.steps() >= least)
             && this.write(old.as_deref(), None)?
         {
             return Ok(Some(this));
@@ -51,15 +50,9 @@ impl<'r> Spent<'r> {
 
     /// Gives them back if the call goes on, or has done nothing.
     pub(crate) fn settle(self, outcome: &Outcome, context: &CallContext) {
-        let goes_on = match outcome {
-            Outcome::Interim(_) => true,
-            Outcome::Error(error) => {
-                (error.allows_new_run() && !context.has_acted()) || !context.has_run.load(Relaxed)
-            }
-            _ => false,
-        };
-        if goes_on {
-            self.give_back(context.round().carried.once.len());
+        let is_undone = matches!(outcome, Outcome::Error(_)) && !context.has_acted();
+        if is_undone || matches!(outcome, Outcome::Interim(_)) {
+            self.give_back(context.round().carried.steps());
         }
     }
 

@@ -25,7 +25,7 @@ const PARTS_OF_THE_MESSAGE: &str =
 const OF_THE_WAY: &str = "cf-connecting-ip forwarded user-agent via x-forwarded-for x-real-ip";
 
 /// The digest of each header's values, by its name.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Binding(BTreeMap<String, String>);
 

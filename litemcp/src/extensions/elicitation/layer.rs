@@ -1,15 +1,19 @@
 //! Puts questions into the pipeline: resumes a call's round, and suspends the call while one is open.
 
-use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Once};
 
+use super::steps::REMEDIES;
 use super::{Binding, Capability, Round, Seal, Spent, conversation};
-use crate::dispatch::Dispatcher;
+use crate::catalog::Entry;
 use crate::dispatch::call::run::is_suspension;
-use crate::dispatch::call::{self, Invocation, Layer, Onward, Outcome};
+use crate::dispatch::call::{self, Invocation, Layer, Onward, Outcome, Supervision};
+use crate::dispatch::{CallStatus, Dispatcher, Fault};
 use crate::error::{Failure, ToolError};
 use crate::extensions::store::Storage;
 use crate::handler::CallContext;
 use crate::protocol::LATEST_VERSION;
+use crate::text::quoted;
 
 /// What the builder sets. Its methods document the fields.
 pub(crate) struct Settings {
@@ -88,6 +92,7 @@ impl Layer for RunRound {
             Err(error) => return Err(invocation.supervision.refuse(error.into())),
         };
         let outcome = with_questions(onward.run(invocation)?, &context);
+        report_steps(onward.request.dispatcher, onward.target.entry, &context);
         if let Some(spent) = spent {
             spent.settle(&outcome, &context);
         }
@@ -97,19 +102,32 @@ impl Layer for RunRound {
 
 /// Runs one round. If a question is left open, its outcome is the [`Round`].
 pub(crate) fn around(invocation: Invocation<'_>) -> Outcome {
-    let context = Arc::clone(&invocation.supervision.context);
-    with_questions(call::around(invocation), &context)
+    let Supervision { dispatcher, entry, context, .. } = &invocation.supervision;
+    let (dispatcher, entry, context) = (dispatcher.clone(), entry.clone(), context.clone());
+    let outcome = with_questions(call::around(invocation), &context);
+    report_steps(&dispatcher, &entry, &context);
+    outcome
 }
 
 fn with_questions(outcome: Outcome, context: &CallContext) -> Outcome {
-    match (outcome, context.check_steps()) {
-        (Outcome::Interrupted(late), _) => {
-            Outcome::Interrupted(Box::new(with_questions(*late, context)))
-        }
-        (_, Err(error)) => Outcome::Error(error),
-        (Outcome::Error(error), _) if is_suspension(&error) => {
+    match outcome {
+        Outcome::Interrupted(late) => Outcome::Interrupted(with_questions(*late, context).into()),
+        Outcome::Error(error) if is_suspension(&error) => {
             Outcome::Interim(Box::new(context.round().clone()))
         }
-        (outcome, _) => outcome,
+        outcome => outcome,
     }
+}
+
+/// Tells the author of a handler's first step within a transaction, since a rollback may be rare.
+fn report_steps(dispatcher: &Dispatcher, entry: &Entry, context: &CallContext) {
+    let first = || context.round().carried.in_transaction.first().map(|key| quoted(key));
+    let Some(key) = context.acts.has_step.load(Relaxed).then(first).flatten() else { return };
+    entry.definition.options.extensions.get_or_insert_with(Once::new).call_once(|| {
+        let subject = format!("remembering the step {key} of {:?}", entry.definition);
+        let why = "it has run within a transaction, so after a rollback the next run fails there";
+        let error = ToolError::internal(format!("{why}. {REMEDIES}"));
+        let status = Some(CallStatus::Failed);
+        dispatcher.observers.fault(&Fault { status, ..Fault::new(&subject, &error) });
+    });
 }

@@ -44,6 +44,7 @@ pub use round::Capability;
 pub(crate) use round::{Carried, Round};
 pub(crate) use seal::{Seal, digest, random_name};
 pub(crate) use steps::Checkpoint;
+pub use steps::Steps;
 
 use crate::protocol::Message;
 

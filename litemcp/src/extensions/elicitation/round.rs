@@ -1,13 +1,14 @@
 //! The questions of one call. They live here, so a handler that drops an error cannot lose them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::binding::Binding;
-use super::steps::Steps;
+use super::steps::Uncommitted;
 use crate::dispatch::Request;
 use crate::handler::CallContext;
 use crate::json::Json;
@@ -25,7 +26,7 @@ pub(crate) struct Round {
     pub(crate) lacking: Vec<Capability>,
     /// When the last round must be over, in Unix milliseconds. The first state to be sealed sets it.
     pub(crate) end: Option<u64>,
-    pub(crate) steps: Steps,
+    pub(crate) uncommitted: Uncommitted,
 }
 
 impl CallContext {
@@ -35,7 +36,7 @@ impl CallContext {
 
     /// Gives it the round that its handler is about to run.
     pub(crate) fn begin_round(&self, round: Round) {
-        self.guard_steps(&round.carried);
+        self.acts.has_step.store(round.carried.steps() > 0, Relaxed);
         *self.round() = round;
     }
 }
@@ -53,9 +54,9 @@ impl Round {
 pub(crate) struct Carried {
     pub(crate) questions: BTreeMap<String, Question>,
     pub(crate) once: BTreeMap<String, Value>,
-    /// Whether a step may have written to a value that middleware commits, or rolls back.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) has_doubtful_steps: bool,
+    /// The keys of the steps that have run within a transaction.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) in_transaction: BTreeSet<String>,
     #[serde(skip_serializing_if = "Binding::is_empty")]
     pub(crate) headers: Binding,
     /// Names all rounds of the call, once a client has sent a state back.
@@ -68,7 +69,17 @@ pub(crate) struct Carried {
 
 impl Carried {
     pub(crate) fn is_empty(&self) -> bool {
-        self.questions.is_empty() && self.once.is_empty()
+        self.questions.is_empty() && self.steps() == 0
+    }
+
+    /// How many steps have finished.
+    pub(crate) fn steps(&self) -> usize {
+        self.once.len() + self.in_transaction.len()
+    }
+
+    pub(crate) fn add_steps(&mut self, other: &Self) {
+        self.once.extend(other.once.clone());
+        self.in_transaction.extend(other.in_transaction.clone());
     }
 }
 

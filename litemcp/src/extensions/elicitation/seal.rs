@@ -1,12 +1,11 @@
 //! Encrypts and authenticates the state that a client holds between rounds.
 //!
-//! A state is its version, `v3.`, and then in Base64 a 24-byte nonce and the XChaCha20-Poly1305
+//! A state is its version, `v4.`, and then in Base64 a 24-byte nonce and the XChaCha20-Poly1305
 //! ciphertext of the JSON `[expiry, end, state]`. Both times are Unix milliseconds: `expiry` is that
 //! of this round, and `end` that of all rounds. The key is the SHA-256 of [`KEY_LABEL`] and the
 //! secret. A nonce this long can be random, so replicas need not agree on a counter.
 //!
-//! Version `v2.` does not authenticate its version and has only questions and steps in its state, and `v1.` no `end` either. Both are opened, but no
-//! longer written.
+//! Version `v3.` differs only in that it names no steps within a transaction. It is opened, but no longer written.
 //!
 //! Servers that are given a store and no secret agree on a random one there, in the record
 //! `litemcp:SERVER:secret:`, which is `v1.` and then the secret as a JSON string.
@@ -27,9 +26,8 @@ use crate::text::date::unix_milliseconds;
 use crate::text::{base64, hex};
 use crate::threads::lock;
 
-const VERSION_1: &str = "v1.";
-const VERSION_2: &str = "v2.";
-const VERSION_3: &str = "v3.";
+/// The first one is written.
+const VERSIONS: [&str; 2] = ["v4.", "v3."];
 /// All rounds of a call together may take this many times the lifetime of one.
 const LIFETIMES_IN_ALL: u32 = 4;
 const KEY_LABEL: &str = "litemcp request state v1\0";
@@ -143,7 +141,8 @@ impl Seal {
     ) -> Result<String, ToolError> {
         let end = end.unwrap_or_else(|| unix_milliseconds(self.lifetime_in_all()));
         let plain = serde_json::to_vec(&(unix_milliseconds(self.lifetime).min(end), end, state))?;
-        Ok([VERSION_3, &self.encrypt(&plain, &[binding, VERSION_3.as_bytes()].concat())?].concat())
+        let version = VERSIONS[0];
+        Ok([version, &self.encrypt(&plain, &[binding, version.as_bytes()].concat())?].concat())
     }
 
     /// The nonce and the ciphertext, in Base64.
@@ -174,18 +173,10 @@ impl Seal {
         binding: &[u8],
     ) -> Result<Opened<T>, &'static str> {
         let opened = || {
-            let (version, encoded) = sealed.split_at_checked(VERSION_3.len())?;
-            let label = if version == VERSION_3 { version } else { "" };
-            let (plain, nonce) = self.decrypt(encoded, &[binding, label.as_bytes()].concat())?;
-            let (expiry, end, state) = match version {
-                VERSION_1 => {
-                    serde_json::from_slice(&plain).ok().map(|(expiry, state)| (expiry, None, state))
-                }
-                VERSION_2 | VERSION_3 => {
-                    serde_json::from_slice::<(u64, Option<u64>, T)>(&plain).ok()
-                }
-                _ => None,
-            }?;
+            let version = VERSIONS.into_iter().find(|version| sealed.starts_with(version))?;
+            let binding = [binding, version.as_bytes()].concat();
+            let (plain, nonce) = self.decrypt(&sealed[version.len()..], &binding)?;
+            let (expiry, end, state): (u64, _, _) = serde_json::from_slice(&plain).ok()?;
             Some((expiry, Opened { state, end, nonce: hex(&nonce) }))
         };
         match opened() {

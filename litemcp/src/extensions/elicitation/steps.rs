@@ -1,7 +1,7 @@
 //! `once`: steps that a later run of the same call skips.
 //!
-//! A step may be skipped only if what it wrote has lasted. A transaction is committed only as its call ends,
-//! so no step inside one is carried to another run.
+//! A step within a transaction may have written to it, or elsewhere. After a rollback it can neither be skipped nor
+//! run again, so only its key is carried to the next run, which fails there.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,36 +12,43 @@ use serde_json::Value;
 
 use super::Carried;
 use crate::error::ToolError;
-use crate::handler::{CallContext, Maker};
+use crate::handler::CallContext;
+use crate::text::quoted;
 
-/// The steps that the open transaction will make last, or undo.
+pub(super) const REMEDIES: &str = "A write to the transaction needs no `once`. \
+    For anything else, write `ctx.outside_transaction().once(..)`, or `once_async`";
+
+/// The results of the steps within the open transaction.
 #[derive(Clone, Default)]
-pub(crate) struct Steps {
-    uncommitted: BTreeMap<String, Value>,
+pub(crate) struct Uncommitted {
+    results: BTreeMap<String, Value>,
     /// How many transactions of the call had been rolled back before that one.
     rollbacks: u32,
 }
 
-/// In a call's context, it is told of each step that has finished for good.
-pub(crate) struct Checkpoint(pub(crate) fn(&CallContext) -> Result<(), ToolError>);
+/// In a call's context, it is given each step that has finished.
+pub(crate) struct Checkpoint(pub(crate) fn(&CallContext, Carried) -> Result<(), ToolError>);
+
+/// Runs steps that write to no transaction. It comes from [`CallContext::outside_transaction`].
+#[derive(Clone, Copy, Debug)]
+pub struct Steps<'c> {
+    context: &'c CallContext,
+    is_outside: bool,
+}
 
 impl CallContext {
     /// Runs `work` once in a call, and gives its result again when the handler runs again: after a question,
     /// a retry with the same key, or the move of a task to another process. A failure is not remembered.
     ///
-    /// While the call has a [transaction](crate::ServerBuilder::transaction) open, a step is a part of that. If it
-    /// is rolled back, the step runs again. So put a step that acts elsewhere before the transaction begins.
+    /// If the handler holds a [transaction](crate::ServerBuilder::transaction) that is then rolled back, the next
+    /// run fails at this step. Leave out `once` for a write to that transaction, and use
+    /// [`outside_transaction`](Self::outside_transaction) for anything else.
     pub fn once<T: Serialize + DeserializeOwned>(
         &self,
         key: &str,
         work: impl FnOnce() -> Result<T, ToolError>,
     ) -> Result<T, ToolError> {
-        if let Some(earlier) = self.finished_step(key) {
-            return Ok(serde_json::from_value(earlier)?);
-        }
-        let result = work()?;
-        self.finish_step(key, serde_json::to_value(&result)?)?;
-        Ok(result)
+        Steps { context: self, is_outside: false }.once(key, work)
     }
 
     /// [`once`](Self::once), for a step that awaits. It is dropped with the handler's future.
@@ -50,71 +57,80 @@ impl CallContext {
         key: &str,
         work: impl AsyncFnOnce() -> Result<T, ToolError>,
     ) -> Result<T, ToolError> {
-        if let Some(earlier) = self.finished_step(key) {
-            return Ok(serde_json::from_value(earlier)?);
+        Steps { context: self, is_outside: false }.once_async(key, work).await
+    }
+
+    /// For steps that no rollback undoes, such as sending a mail. They are always remembered.
+    pub fn outside_transaction(&self) -> Steps<'_> {
+        Steps { context: self, is_outside: true }
+    }
+
+    /// Whether the open transaction has steps.
+    pub(crate) fn has_uncommitted_steps(&self) -> bool {
+        !self.round().uncommitted.results(self).is_empty()
+    }
+}
+
+impl Steps<'_> {
+    /// [`CallContext::once`], whatever becomes of the transaction.
+    pub fn once<T: Serialize + DeserializeOwned>(
+        self,
+        key: &str,
+        work: impl FnOnce() -> Result<T, ToolError>,
+    ) -> Result<T, ToolError> {
+        self.earlier(key)?.map_or_else(|| self.finish(key, work()?), Ok)
+    }
+
+    /// [`CallContext::once_async`], whatever becomes of the transaction.
+    pub async fn once_async<T: Serialize + DeserializeOwned>(
+        self,
+        key: &str,
+        work: impl AsyncFnOnce() -> Result<T, ToolError>,
+    ) -> Result<T, ToolError> {
+        if let Some(earlier) = self.earlier(key)? {
+            return Ok(earlier);
         }
-        let result = work().await?;
-        self.finish_step(key, serde_json::to_value(&result)?)?;
+        self.finish(key, work().await?)
+    }
+
+    fn earlier<T: DeserializeOwned>(self, key: &str) -> Result<Option<T>, ToolError> {
+        let round = &mut *self.context.round();
+        let result = round.carried.once.get(key);
+        match result.or_else(|| round.uncommitted.results(self.context).get(key)) {
+            None if round.carried.in_transaction.contains(key) => {
+                Err(ToolError::internal(format!(
+                    "the step {} has run within a transaction that was rolled back, so it can neither be skipped nor \
+                 run again. The server's author must change it. {REMEDIES}",
+                    quoted(key)
+                )))
+            }
+            result => Ok(result.map(T::deserialize).transpose()?),
+        }
+    }
+
+    fn finish<T: Serialize>(self, key: &str, result: T) -> Result<T, ToolError> {
+        let (context, mut step) = (self.context, Carried::default());
+        context.acts.has_step.store(true, Relaxed);
+        let (value, mut round) = (serde_json::to_value(&result)?, context.round());
+        if !self.is_outside && context.is_in_transaction() {
+            round.uncommitted.results(context).insert(key.to_owned(), value);
+            step.in_transaction.insert(key.to_owned());
+        } else {
+            step.once.insert(key.to_owned(), value);
+        }
+        round.carried.add_steps(&step);
+        drop(round);
+        context.extensions.get().map_or(Ok(()), |Checkpoint(keep)| keep(context, step))?;
         Ok(result)
     }
-
-    fn finished_step(&self, key: &str) -> Option<Value> {
-        let round = &mut *self.round();
-        round.carried.once.get(key).or_else(|| round.steps.uncommitted(self).get(key)).cloned()
-    }
-
-    fn finish_step(&self, key: &str, result: Value) -> Result<(), ToolError> {
-        let mut round = self.round();
-        if self.per_call.has_transaction.load(Relaxed) {
-            round.steps.uncommitted(self).insert(key.to_owned(), result);
-            return Ok(());
-        }
-        // Without `transaction`, a value of the call may be one that middleware commits.
-        round.carried.has_doubtful_steps |= self.per_call.has_middleware.load(Relaxed)
-            && self.per_call.has_value.load(Relaxed)
-            && !self.makers().iter().any(Maker::is_transaction);
-        round.carried.once.insert(key.to_owned(), result);
-        drop(round);
-        self.extensions.get().map_or(Ok(()), |Checkpoint(keep)| keep(self))
-    }
-
-    /// Whether another run after the commit would repeat some steps.
-    pub(crate) fn has_uncommitted_steps(&self) -> bool {
-        !self.round().steps.uncommitted(self).is_empty()
-    }
-
-    /// A run may skip steps that an earlier run's middleware has rolled back. Middleware that reaches for a
-    /// value of this run may be about to commit the rest.
-    pub(super) fn guard_steps(&self, carried: &Carried) {
-        if carried.has_doubtful_steps {
-            self.per_call.refusal_to_middleware.get_or_init(half_a_transaction);
-        }
-    }
-
-    /// Fails if middleware may commit only some of the steps, in this run or after its open question.
-    pub(super) fn check_steps(&self) -> Result<(), ToolError> {
-        if !self.per_call.is_used_by_middleware.load(Relaxed) || !self.has_run.load(Relaxed) {
-            return Ok(());
-        }
-        let is_split = self.per_call.refusal_to_middleware.get().is_some()
-            || (self.is_suspended.load(Relaxed) && self.round().carried.has_doubtful_steps);
-        if is_split { Err(half_a_transaction()) } else { Ok(()) }
-    }
 }
 
-impl Steps {
-    fn uncommitted(&mut self, context: &CallContext) -> &mut BTreeMap<String, Value> {
+impl Uncommitted {
+    fn results(&mut self, context: &CallContext) -> &mut BTreeMap<String, Value> {
         let rollbacks = context.per_call.rollbacks.load(Relaxed);
         if std::mem::replace(&mut self.rollbacks, rollbacks) != rollbacks {
-            self.uncommitted.clear();
+            self.results.clear();
         }
-        &mut self.uncommitted
+        &mut self.results
     }
-}
-
-fn half_a_transaction() -> ToolError {
-    ToolError::internal(
-        "this call was stopped, since its `once` steps may have been rolled back and would be skipped. \
-         The server's author must commit with `.transaction(begin, commit)`, and not in middleware",
-    )
 }

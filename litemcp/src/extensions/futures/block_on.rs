@@ -84,7 +84,7 @@ fn must_stop(ctx: &CallContext, looks_for_client: bool) -> bool {
     let drain_deadline = ctx.shared.as_ref().and_then(|shared| shared.drain.deadline());
     let is_shut_down = drain_deadline.is_some_and(|deadline| Instant::now() >= deadline)
         || (ctx.hints.is_read_only() && ctx.is_shutting_down());
-    if let Some(owner) = ctx.owner.get().filter(|owner| owner.takes_late_result()) {
+    if let Some(owner) = ctx.owner.get().filter(|owner| owner.has_key()) {
         if is_shut_down || ctx.deadline.is_some_and(|deadline| deadline.elapsed() > GRACE) {
             owner.abandon();
         }

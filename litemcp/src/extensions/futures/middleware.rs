@@ -43,6 +43,6 @@ impl Next<'_> {
         let poll = poll_fn(|cx| {
             catch(|| future.as_mut().poll(cx)).unwrap_or_else(|panic| Poll::Ready(Err(panic)))
         });
-        poll.await.map_err(|error| call.with_safe_policy(error))
+        poll.await.map_err(|error| call.context.with_safe_policy(error))
     }
 }

@@ -85,9 +85,18 @@ impl Layer for RunRounds {
         };
         for _ in 0..MAX_ROUNDS {
             let Some(round) = outcome.interim::<Round>() else { return Ok(outcome) };
-            let carried = ask(request, session, std::mem::take(round))?;
-            let (invocation, supported) =
-                (admit(request, onward.target)?, Capability::answerable_by(request));
+            // Nobody keeps the steps of a call that ends here, unless it has a record.
+            let entry = onward.target.entry;
+            let would_repeat = round.carried.steps() > 0
+                && !entry.hints().is_idempotent()
+                && entry.definition.options.retry_advice.is_none();
+            let next = ask(request, session, std::mem::take(round))
+                .and_then(|carried| Ok((carried, admit(request, onward.target)?)));
+            let (carried, invocation) = next.map_err(|failure| match failure {
+                Failure::Call(error) if would_repeat => error.retryable(false).into(),
+                other => other,
+            })?;
+            let supported = Capability::answerable_by(request);
             invocation.supervision.context.begin_round(Round {
                 supported,
                 carried,

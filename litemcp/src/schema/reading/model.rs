@@ -79,7 +79,7 @@ pub(in crate::schema) fn validator(
         let is_marked =
             |mark| document.pointer(place).is_some_and(|schema| schema.get(mark).is_some());
         flattened.extend(is_marked(FLATTENED).then_some(id));
-        // Serde fills in the defaults that are published.
+        rules.implied = rules.default.take();
         rules.default = is_marked(FILLED).then(Box::default);
         rules.float = match loose.pointer(place).and_then(|schema| schema[FLOAT].as_str()) {
             Some("float") => Some(Float::Single),

@@ -17,6 +17,8 @@ pub(in crate::schema) enum Rewrite<'a> {
     Mend,
     /// Give absent properties their defaults, but for those of these subschemas.
     FillDefaults { except: &'a [RuleId] },
+    /// Drop the properties that are `null`, or that spell out a default which serde fills in.
+    DropDefaults,
 }
 
 impl Rewrite<'_> {
@@ -80,7 +82,7 @@ impl<'v> Rewriter<'v> {
         let is_kept = match self.rewrite {
             Rewrite::Mend if self.admission.repair == Repair::Never => !self.is_at_root,
             Rewrite::Mend => self.is_valid(rules, json),
-            Rewrite::FillDefaults { .. } => false,
+            Rewrite::FillDefaults { .. } | Rewrite::DropDefaults => false,
         };
         if is_kept || rules.is_empty() || self.depth_left == 0 {
             out.value(&json);
@@ -138,7 +140,11 @@ impl<'v> Rewriter<'v> {
             let rules: Vec<_> = objects.iter().flat_map(|object| object.rules_for(name)).collect();
             let mut mentions = objects.iter().filter_map(|object| object.property(name)).peekable();
             let optional = mentions.peek().is_some() && mentions.all(|property| !property.required);
-            if !(optional && self.is_blank(&rules, value) && !self.is_valid(&rules, value)) {
+            let is_dropped = match self.rewrite {
+                Rewrite::DropDefaults => self.is_implied(&rules, value),
+                _ => self.is_blank(&rules, value) && !self.is_valid(&rules, value),
+            };
+            if !(optional && is_dropped) {
                 self.copy(&rules, value, out.escaped_key(name));
             }
         }
@@ -155,6 +161,15 @@ impl<'v> Rewriter<'v> {
                     self.copy_other(&[id], &default, Some(id), out.escaped_key(name));
                 }
             }
+        }
+    }
+
+    fn is_implied(&self, rules: &[RuleId], json: Json<'_>) -> bool {
+        let mut implied = rules.iter().filter_map(|&id| self.walk.rules(id).implied.as_deref());
+        let is_equal = |own: Document<'_>| own.root().canonical() == json.canonical();
+        match implied.next() {
+            Some(default) => Document::from_value(default).is_ok_and(is_equal),
+            None => matches!(json.shape(), Shape::Null),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Draws combinations of the durable features, and holds each to four rules by a ledger of its acts:
+//! Draws combinations of tenants, redaction and a store in trouble, and holds each to this by a ledger of its acts:
 //!
 //! 1. A stored outcome goes only to a request that could have produced it.
 //! 2. A success is whole.
@@ -71,8 +71,8 @@ impl Case {
             // Without either, nothing says that a request is a retry.
             has_key: yes() || !is_task,
             asks: yes(),
-            // Without either, a handler that runs again repeats its debit.
-            has_steps: yes() || !has_transaction,
+            // Without one of the two, a handler that runs again repeats its debit.
+            has_steps: !has_transaction,
             has_transaction,
             has_middleware: yes(),
             has_tenant_in_caller: yes(),
@@ -316,7 +316,7 @@ fn run(case: Case) {
 }
 
 #[test]
-fn every_combination_keeps_the_four_rules() {
+fn no_combination_leaks_an_outcome_or_loses_an_act() {
     const LANES: u64 = 8;
     let count = std::env::var("COMBINATIONS").map_or(96, |count| count.parse().unwrap());
     thread::scope(|scope| {

@@ -80,7 +80,9 @@ fn an_idempotent_call_goes_on_for_the_request_that_finds_it_without_its_finished
             let first =
                 scope.spawn(|| (!has_extension).then(|| dying.call::<Value>("job", keyed("k"))));
             let again = if is_task && !has_extension {
-                resuming(&first.join().unwrap().unwrap().unwrap_err())
+                let mut again = resuming(&first.join().unwrap().unwrap().unwrap_err());
+                again["idempotency_key"] = json!("k");
+                again
             } else {
                 keyed("k")
             };

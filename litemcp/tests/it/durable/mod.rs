@@ -1,5 +1,7 @@
 //! Tasks and retry-safe calls.
 
+#[cfg(feature = "tokio")]
+mod acts;
 mod answers;
 mod callers;
 mod combinations;
@@ -10,6 +12,9 @@ mod pressure;
 mod records;
 mod replays;
 mod retries;
+mod steps;
+#[cfg(feature = "tokio")]
+mod table;
 mod transactions;
 
 use std::sync::Arc;

@@ -103,6 +103,7 @@ fn the_records_of_each_version_still_open() {
     for (sample, caller) in [
         (include_str!("records_v1.txt"), caller()),
         (include_str!("records_v2.txt"), caller().with_tenant("acme")),
+        (include_str!("records_v3.txt"), caller()),
     ] {
         let (link, steps) = (Link::new(), Counter::default());
         let (id, records) = sample.split_once('\n').unwrap();
@@ -116,23 +117,30 @@ fn the_records_of_each_version_still_open() {
 #[cfg(feature = "sqlite")]
 #[test]
 fn a_file_that_a_release_has_written_opens_whole() {
+    assert_file_is_whole(
+        include_bytes!("release-6578282.sqlite"),
+        "2768a486bfe04fbd44cf5ed863e112662f21bd9193ce1b0b10f38a812e8eef75",
+        "aa2982b350bd075f506c40234b890c55b84b71a1a6a45d0ca6a723e19469254f",
+    );
+    assert_file_is_whole(
+        include_bytes!("release-7e6d3df.sqlite"),
+        "19b3a205bbf099314fa2006ee10c412d3a67381ab33deb739e6b70ab045387e6",
+        "7bf8d98117840aee1b38ff6a7dc88974d3d542bd43c42b7a69000f2c7839fde2",
+    );
+}
+
+#[cfg(feature = "sqlite")]
+fn assert_file_is_whole(bytes: &[u8], waiting_task: &str, ended_task: &str) {
     let folder = tempfile::tempdir().unwrap();
     let (file, steps) = (folder.path().join("calls.db"), Counter::default());
-    std::fs::write(&file, include_bytes!("release-6578282.sqlite")).unwrap();
+    std::fs::write(&file, bytes).unwrap();
     // As if it had been written a moment ago.
     let rejuvenate = "UPDATE litemcp_values SET expiry = unixepoch() * 1000 + (substr(CAST(value AS TEXT), 4) ->> 'lifetimeMs')";
     assert_eq!(rusqlite::Connection::open(&file).unwrap().execute(rejuvenate, []), Ok(5));
 
     let client = sampled(litemcp::store::Sqlite::open(&file).unwrap(), &steps);
-    assert_whole(
-        &client,
-        "2768a486bfe04fbd44cf5ed863e112662f21bd9193ce1b0b10f38a812e8eef75",
-        &steps,
-    );
-    let ended = get(
-        &client.with_tasks(),
-        &json!("aa2982b350bd075f506c40234b890c55b84b71a1a6a45d0ca6a723e19469254f"),
-    );
+    assert_whole(&client, waiting_task, &steps);
+    let ended = get(&client.with_tasks(), &json!(ended_task));
     assert_eq!(ended.unwrap()["result"]["content"][0]["text"], "exported");
     // A client without the extension had yet to collect this one.
     let again = super::resuming(&client.call::<String>("export", ()).unwrap_err());

@@ -101,7 +101,7 @@ fn refusal_and_redaction_hold_at_every_delivery() {
             })
         },
         &|client| {
-            let again = json!({"resume_task": started(&client), "by": "?"});
+            let again = json!({"resume_task": started(&client), "by": "!"});
             Box::new(move || client.call("job", &again).unwrap_or_else(|error| error.to_string()))
         },
     ];

@@ -1,11 +1,11 @@
-//! A success is whole: a transaction is committed only then, and a step is skipped only if its writes last.
+//! A success is whole: a transaction is committed only then.
 
 use std::cell::RefCell;
 use std::sync::{Arc, Mutex};
 
 use litemcp::elicitation::Answer;
 use litemcp::prelude::*;
-use litemcp::server::{Call, Next, Output};
+use litemcp::server::Output;
 use litemcp::testing::Client;
 
 use super::{Confirm, Counter, MOMENT, await_status, insist, keyed, open_gate, start};
@@ -36,45 +36,13 @@ impl Bank {
             },
         )
     }
-
-    /// The ways in which middleware commits.
-    fn servers_with_middleware(&self) -> [ServerBuilder; 3] {
-        type Commit = fn(&Bank, &Call<'_>, Next<'_>) -> Result<Output, ToolError>;
-        let ways: [Commit; 3] = [
-            |bank, call, next| {
-                let output = next.run(call)?;
-                call.context().state_if_made().inspect(|tx| bank.commit(tx));
-                Ok(output)
-            },
-            |bank, call, next| {
-                let output = next.run(call)?;
-                bank.commit(&*call.context().state_per_call()?);
-                Ok(output)
-            },
-            |bank, call, next| {
-                let tx = call.context().state_per_call()?;
-                next.run(call).inspect(|_| bank.commit(&tx))
-            },
-        ];
-        ways.map(|commit| {
-            let bank = self.clone();
-            builder()
-                .state_per_call(|_| Ok(Tx::default()))
-                .around(move |call, next| commit(&bank, call, next))
-        })
-    }
 }
 
-/// Debits in a step, does `between`, and credits.
+/// Debits, does `between`, and credits.
 fn transfer(between: impl Fn(&CallContext) -> ToolResult<()> + Send + Sync + 'static) -> Tool {
     Tool::new("transfer", "", move |(), ctx| {
         let tx = ctx.state_per_call::<Tx>()?;
-        for _ in 0..2 {
-            ctx.once("debit", || {
-                tx.0.borrow_mut().push("debit");
-                Ok(())
-            })?;
-        }
+        tx.0.borrow_mut().push("debit");
         between(ctx)?;
         tx.0.borrow_mut().push("credit");
         Ok("transferred")
@@ -105,31 +73,13 @@ fn second_runs() -> [Tool; 5] {
 }
 
 #[test]
-fn a_step_that_was_rolled_back_runs_again() {
+fn a_write_that_was_rolled_back_is_made_again() {
     for tool in second_runs() {
         let bank = Bank::default();
         let client = willing(bank.server().register(tool));
         assert_eq!(insist::<String>(&client, "transfer", &keyed("k")).unwrap(), "transferred");
         assert_eq!(bank.entries(), ["debit", "credit"]);
     }
-}
-
-#[test]
-fn middleware_that_would_commit_half_of_the_steps_is_refused() {
-    let bank = Bank::default();
-    for way in 0..3 {
-        for tool in second_runs() {
-            let server = bank.servers_with_middleware().into_iter().nth(way).unwrap();
-            let error = insist::<String>(&willing(server.register(tool)), "transfer", &keyed("k"))
-                .unwrap_err();
-            assert_says(error, "`.transaction(begin, commit)`");
-        }
-    }
-    assert_eq!(bank.entries(), [""; 0]);
-    for server in bank.servers_with_middleware() {
-        client(server.register(transfer(|_| Ok(())))).call::<String>("transfer", ()).unwrap();
-    }
-    assert_eq!(bank.entries(), ["debit", "credit"].repeat(3));
 }
 
 #[test]
@@ -140,7 +90,8 @@ fn a_step_outside_any_transaction_is_still_skipped() {
         let tool = Tool::new("mail", "", move |(), ctx| {
             ctx.state_per_call::<u8>()?;
             let sent = ctx.once("mail", || Ok(mails.next()))?;
-            let _or_there_is_none = ctx.state_per_call::<Tx>();
+            // Only one of the two servers has a transaction.
+            let _ = ctx.state_per_call::<Tx>();
             ctx.elicit::<Confirm>("sure", "Sure?").map(|_| json!(sent))
         });
         assert_eq!(willing(server.register(tool)).call::<u8>("mail", ()).unwrap(), 1);
@@ -176,7 +127,7 @@ fn a_task_that_moves_commits_once_and_whole() {
 #[test]
 fn a_task_that_is_lost_after_its_commit_does_not_run_again() {
     let (bank, link) = (Bank::default(), Link::new());
-    let tool = || transfer(|_| Ok(())).task().idempotent(true);
+    let tool = || transfer(|ctx| ctx.once("step", || Ok(()))).task().idempotent(true);
     let dying = builder().register(tool()).store(link.clone()).task_lease(MOMENT * 8).transaction(
         |_| Ok(Tx::default()),
         {
@@ -266,19 +217,6 @@ fn a_handler_can_borrow_it_mutably_but_not_what_calls_share() {
         builder().include(module_path!()).build().unwrap_err(),
         "only a value of `.transaction(..)`",
     );
-}
-
-#[test]
-fn a_value_that_only_a_skipped_step_has_used_is_missed_too() {
-    let (bank, runs) = (Bank::default(), Counter::default());
-    let tool = Tool::new("transfer", "", move |(), ctx| {
-        ctx.once("debit", || ctx.state_per_call::<Tx>().map(|tx| tx.0.borrow_mut().push("debit")))?;
-        if runs.next() == 1 { Err(ToolError::rate_limited("later")) } else { Ok("transferred") }
-    });
-    let [server, ..] = bank.servers_with_middleware();
-    let error =
-        insist::<String>(&client(server.register(tool.retry_safe())), "transfer", &keyed("k"));
-    assert_says(error.unwrap_err(), "`.transaction(begin, commit)`");
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn it_is_encrypted_and_no_character_of_it_can_be_altered() {
 
     let state = message["params"]["requestState"].as_str().unwrap();
     let bytes =
-        base64::prelude::BASE64_STANDARD.decode(state.strip_prefix("v3.").unwrap()).unwrap();
+        base64::prelude::BASE64_STANDARD.decode(state.strip_prefix("v4.").unwrap()).unwrap();
     assert!(!String::from_utf8_lossy(&bytes).contains("confidential"));
     for (at, original) in state.char_indices() {
         for altered in [
@@ -147,11 +147,7 @@ fn rounds_that_renew_it_still_come_to_an_end() {
 fn each_version_of_the_format_still_opens() {
     let server = server().request_state_secrets([OLD]).build().unwrap();
     // Sealed with `OLD` and the longest lifetime.
-    for sample in [
-        include_str!("request_state_v1.txt"),
-        include_str!("request_state_v2.txt"),
-        include_str!("request_state_v3.txt"),
-    ] {
+    for sample in [include_str!("request_state_v3.txt"), include_str!("request_state_v4.txt")] {
         let sealed = json!({"result": {"requestState": sample.trim()}});
         assert_accepted(&dispatch(&server, answering(&first_round(), &sealed)));
     }
@@ -161,8 +157,8 @@ fn each_version_of_the_format_still_opens() {
 fn a_state_cannot_pass_as_another_version() {
     let server = server().request_state_secrets([OLD]).build().unwrap();
     for (sample, other) in [
-        (include_str!("request_state_v2.txt"), "v1."),
-        (include_str!("request_state_v3.txt"), "v2."),
+        (include_str!("request_state_v4.txt"), "v3."),
+        (include_str!("request_state_v3.txt"), "v4."),
     ] {
         let sealed = json!({"result": {"requestState": format!("{other}{}", &sample.trim()[3..])}});
         assert_refused(&dispatch(&server, answering(&first_round(), &sealed)));

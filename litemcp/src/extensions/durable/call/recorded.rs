@@ -17,12 +17,7 @@ use crate::threads::{Panic, lock};
 
 /// Records what the handler gave, so that middleware can judge it anew at each delivery. `outcome` is what the
 /// middleware has made of that. Says whether a client may be told.
-pub(crate) fn close(
-    outcome: &Outcome,
-    entry: &Entry,
-    context: &CallContext,
-    dispatcher: &Dispatcher,
-) -> bool {
+pub(crate) fn close(outcome: &Outcome, context: &CallContext, dispatcher: &Dispatcher) -> bool {
     let Some(Durable { lease, result, is_resumed, .. }) = Durable::of(context) else {
         return false;
     };
@@ -40,10 +35,10 @@ pub(crate) fn close(
         }
         (Outcome::Error(last), Some(Err(own))) => (ending_of_error(own, settings), Some(last)),
         // Only its delivery has failed.
-        (Outcome::Error(_), Some(Ok(output))) if !context.per_call.has_value.load(Relaxed) => {
+        (Outcome::Error(_), Some(Ok(output))) if context.acts.has_result.load(Relaxed) => {
             (ending_of_output(output), None)
         }
-        // A success that has failed afterwards may have been rolled back.
+        // A success within the handler's own transaction has been rolled back, or its commit has failed.
         (Outcome::Error(error), _) | (_, Some(Err(error))) => {
             (ending_of_error(error, settings), Some(error))
         }
@@ -52,16 +47,12 @@ pub(crate) fn close(
             (Ending::Fault(ToolError::opaque("no tool's outcome")), None)
         }
     };
-    let is_refused = error.is_some() && !context.has_run.load(Relaxed);
+    let is_refused = error.is_some() && !context.acts.has_run.load(Relaxed);
+    let invites_retry = error.is_some_and(ToolError::is_retryable)
+        || matches!(&ending, Ending::Error(own) if own.is_retryable());
     let allows_new_run = is_refused
         || matches!(ending, Ending::Lacking(_))
-        || error.is_some_and(|error| {
-            if entry.hints().is_idempotent() {
-                error.is_retryable()
-            } else {
-                error.allows_new_run() && !context.has_acted()
-            }
-        });
+        || (invites_retry && !context.has_acted());
     // A refusal that rests on an answer would be the same for every later request.
     let may_pass = |error: &ToolError| {
         error.is_retryable()
@@ -77,7 +68,7 @@ pub(crate) fn close(
             (record.lease_ms, record.is_refusal) = (0, true);
             return;
         }
-        let is_refusal = is_refused && record.carried.once.is_empty();
+        let is_refusal = is_refused && record.carried.steps() == 0;
         let is_spent = is_refusal || (allows_new_run && record.digest.is_some());
         // A new run needs the steps. Middleware needs the arguments, and the answers to its own questions.
         if is_spent || !settings.middleware.is_empty() {

@@ -83,7 +83,7 @@ impl Run<'_> {
         let supervision = supervision.take().ok_or(Failure::AnsweredElsewhere)?;
         let context = Arc::clone(&supervision.context);
         let outcome = around(self.invocation(supervision, &lease, key));
-        let may_be_told = recorded::close(&outcome, self.entry, &context, dispatcher);
+        let may_be_told = recorded::close(&outcome, &context, dispatcher);
         if let Outcome::Interrupted(late) = &outcome {
             report(dispatcher, &self.as_message(), late);
             return Err(Failure::AnsweredElsewhere);
@@ -107,8 +107,8 @@ impl Run<'_> {
         let claim = dispatcher.request_budget.claim();
         let copies = 2 * self.arguments.bytes_as_value();
         memory::reserve(&claim, copies + entry.input.schema.bytes_to_read(self.arguments))?;
-        let permit =
-            Calls::of(&dispatcher).take_permit(&entry.definition.name, request.inbound.caller())?;
+        let calls = Calls::of(request.dispatcher);
+        let permit = calls.permits.take(&entry.definition.name, request.inbound.caller())?;
 
         let (mut context, key) = (context_of(request, entry)?, self.key(&record));
         context.sender.sink.take_if(|_| !streams);
@@ -120,11 +120,7 @@ impl Run<'_> {
         Binding::watch(sender);
 
         let outcome = Mailbox::default();
-        let end = || End {
-            entry: Arc::clone(entry),
-            run: self.as_message(),
-            outcome: Arc::clone(&outcome),
-        };
+        let end = || End { run: self.as_message(), outcome: Arc::clone(&outcome) };
         let (at_return, at_deadline, has_key) = (end(), end(), key.is_some());
         let interrupt = move |dispatcher: &Dispatcher, context: &CallContext, error| {
             Durable::of(context)
@@ -138,13 +134,7 @@ impl Run<'_> {
         let mut supervision = Supervision::with_context(&dispatcher, entry, context, interrupt)?;
         supervision.hold(&claim)?;
 
-        let Some(lease) = Calls::of(&dispatcher).claim(
-            record_key,
-            self.previous,
-            record,
-            sender,
-            Some(permit),
-        )?
+        let Some(lease) = calls.claim(record_key, self.previous, record, sender, Some(permit))?
         else {
             return Ok(None);
         };
@@ -164,20 +154,16 @@ impl Run<'_> {
                     at_return.finish(&dispatcher, &own_context, *late);
                 }
                 // The time limit may have come before the lease was there to be closed.
-                Outcome::Interrupted(late) if !own_context.has_run.load(Relaxed) => {
-                    recorded::close(&late, &at_return.entry, &own_context, &dispatcher);
+                Outcome::Interrupted(late) if !own_context.acts.has_run.load(Relaxed) => {
+                    recorded::close(&late, &own_context, &dispatcher);
                 }
                 Outcome::Interrupted(_) => {}
                 outcome => at_return.finish(&dispatcher, &own_context, outcome),
             }
         });
         if request.dispatcher.workers.run(job).is_err() {
-            recorded::close(
-                &Outcome::Error(ToolError::out_of_threads()),
-                entry,
-                &context,
-                request.dispatcher,
-            );
+            let outcome = Outcome::Error(ToolError::out_of_threads());
+            recorded::close(&outcome, &context, request.dispatcher);
         }
         Ok(Some(OwnRun { lease, outcome, may_be_told: false, late_at }))
     }
@@ -231,7 +217,6 @@ impl Run<'_> {
 
 /// What it takes to end the run of a task.
 struct End {
-    entry: Arc<Entry>,
     run: Inbound<'static>,
     outcome: Mailbox,
 }
@@ -250,7 +235,7 @@ impl End {
         report(dispatcher, &self.run, &outcome);
         // Held while the record is closed, so that a request which sees that finds the outcome here.
         let mut mailbox = lock(&self.outcome);
-        recorded::close(&outcome, &self.entry, context, dispatcher);
+        recorded::close(&outcome, context, dispatcher);
         *mailbox = Some(outcome);
     }
 }

@@ -11,7 +11,7 @@ use crate::extensions::durable::call::start::{self, Run};
 use crate::extensions::durable::{Durability, Found, Record, Task};
 use crate::extensions::elicitation::{Capability, Carried, Round, Spent, random_name};
 use crate::handler::Arguments;
-use crate::json::{Document, to_text};
+use crate::json::to_text;
 
 impl Visit<'_> {
     /// Starts the call anew, in the place of the record `spent`.
@@ -28,7 +28,7 @@ impl Visit<'_> {
             } else {
                 None
             };
-            answers.give_back(open.map_or(&self.round, |round| round).carried.once.len());
+            answers.give_back(open.map_or(&self.round, |round| round).carried.steps());
         }
         step
     }
@@ -56,6 +56,7 @@ impl Visit<'_> {
             tenant: caller.and_then(Caller::tenant).map(str::to_owned),
             headers: self.round.carried.headers.clone(),
             digest: self.address.digest().cloned(),
+            task_digest: self.address.digest().is_none().then(|| self.digest_of(self.arguments)),
             secret: self.is_task().then(random_name).transpose()?,
             arguments: self.is_task().then(|| to_text(&self.arguments)),
             carried: self.round.carried.clone(),
@@ -65,8 +66,7 @@ impl Visit<'_> {
         let earlier =
             spent.map(|found| &found.record).filter(|own| own.digest.is_some() && !own.is_refusal);
         if let Some(Record { carried, headers, secret, .. }) = earlier {
-            record.carried.once.extend(carried.once.clone());
-            record.carried.has_doubtful_steps |= carried.has_doubtful_steps;
+            record.carried.add_steps(carried);
             (record.headers, record.secret) = (headers.clone(), secret.clone().or(record.secret));
         }
         self.run(spent, record)
@@ -77,16 +77,10 @@ impl Visit<'_> {
         previous: Option<&Found>,
         record: Record,
     ) -> Result<Step, Failure> {
-        // A task that is resumed by its id keeps the arguments that it was started with.
-        let stored = record.arguments.clone().filter(|_| matches!(self.address.by, By::Id(_)));
-        let stored = stored
-            .as_deref()
-            .map(|text| start::check_stored(self.request, self.entry, text))
-            .transpose()?;
         let run = Run {
             request: self.request,
             entry: self.entry,
-            arguments: stored.as_ref().map_or(self.arguments, Document::root),
+            arguments: self.arguments,
             record_key: &self.address.record_key.clone(),
             previous,
         };

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use super::address::{Address, By};
-use super::recorded;
 use super::start::OwnRun;
+use super::{recorded, replay};
 use crate::catalog::Entry;
 use crate::dispatch::Request;
 use crate::dispatch::call::{Invocation, Outcome, Supervision};
@@ -19,7 +19,7 @@ use crate::extensions::durable::methods::demand_extension;
 use crate::extensions::durable::{
     Calls, Durability, Ending, Found, KEY_ARGUMENT, Progress, RESUME_ARGUMENT, Record, State, Task,
 };
-use crate::extensions::elicitation::{Binding, Carried, Round};
+use crate::extensions::elicitation::{Binding, Carried, Round, digest};
 use crate::extensions::store::Waiter;
 use crate::handler::CallContext;
 use crate::json::{Document, Json};
@@ -204,6 +204,12 @@ impl Visit<'_> {
             );
             return Err(ToolError::conflict(message).into());
         }
+        if key.is_none() && self.has_id && self.has_other_arguments(&found.record) {
+            let message = format!(
+                "this `{RESUME_ARGUMENT}` names a task with other arguments; send those again, or leave it out to start a new task"
+            );
+            return Err(ToolError::conflict(message).into());
+        }
         if key.is_some() && found.record.is_spent && !self.has_joined {
             return self.begin(Some(&found));
         }
@@ -263,6 +269,18 @@ impl Visit<'_> {
             return self.run(Some(&found), found.record.clone());
         }
         self.deliver(found.record).map(Step::Answer)
+    }
+
+    /// A record of an earlier version has no digest, and its arguments only until it ends.
+    fn has_other_arguments(&self, record: &Record) -> bool {
+        let of_stored =
+            || Some(self.digest_of(replay::parse(record.arguments.as_ref()?).ok()?.root()));
+        let known = record.task_digest.clone().or_else(of_stored);
+        known.is_some_and(|known| known != self.digest_of(self.arguments))
+    }
+
+    fn digest_of(&self, arguments: Json<'_>) -> String {
+        digest(&self.entry.input.schema.meaning(arguments))
     }
 
     fn is_task(&self) -> bool {
