@@ -89,8 +89,9 @@ impl Notes {
 
     /// Search the notes, newest first.
     #[tool(read_only, ui = "ui://notes/search", open_world = false, scopes = [READ])]
-    fn search_notes(&self, search: Search) -> Paged<Note> {
-        Paged::try_new(self.db.matches(&search.query))
+    fn search_notes(&self, search: Search, ctx: &CallContext) -> Result<Paged<Note>, ToolError> {
+        let before = ctx.page_start()?.unwrap_or(u32::MAX);
+        Ok(Paged::by_key(self.db.search(&search.query, before, 1000)?, |note| note.id))
     }
 
     /// Delete a note, once the user has confirmed it.

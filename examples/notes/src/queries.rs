@@ -65,20 +65,6 @@ impl Transaction {
         self.all(sql, params![query.join(" "), before, limit])
     }
 
-    /// All notes that [`search`](Self::search) finds, read from the database as they are needed.
-    pub(crate) fn matches(&self, words: &str) -> impl Iterator<Item = Result<Note, ToolError>> {
-        let (mut batch, mut before) = (Vec::new().into_iter(), u32::MAX);
-        std::iter::from_fn(move || {
-            if batch.len() == 0 {
-                batch = match self.search(words, before, 100) {
-                    Ok(notes) => notes.into_iter(),
-                    Err(error) => return Some(Err(error)),
-                };
-            }
-            batch.next().inspect(|note: &Note| before = note.id).map(Ok)
-        })
-    }
-
     pub(crate) fn with_id_prefix(&self, digits: &str) -> Result<Vec<Note>, ToolError> {
         self.all(
             "SELECT id, title, '' FROM notes WHERE instr(id, ?) = 1 ORDER BY id LIMIT 101",

@@ -73,7 +73,7 @@ impl Issues {
 
     pub(crate) async fn open(&mut self, after: i64) -> Result<Vec<Issue>, ToolError> {
         let query = sqlx::query_as(
-            "SELECT * FROM issues WHERE tenant = $1 AND is_open AND id > $2 ORDER BY id LIMIT 100",
+            "SELECT * FROM issues WHERE tenant = $1 AND is_open AND id > $2 ORDER BY id LIMIT 500",
         );
         query
             .bind(&self.tenant)

@@ -8,14 +8,11 @@ use crate::database::{Issue, Issues, tenant};
 /// So that a help desk without a last page cannot fill the database.
 const MAX_PAGES: u32 = 1000;
 
-/// List up to 100 open issues, oldest first.
+/// List the open issues, oldest first.
 #[tool(read_only)]
-async fn list_issues(
-    /// To go on, the id of the last issue that you got.
-    after: Option<i64>,
-    issues: &mut Issues,
-) -> Result<Vec<Issue>, ToolError> {
-    issues.open(after.unwrap_or(0)).await
+async fn list_issues(issues: &mut Issues, ctx: &CallContext) -> Result<Paged<Issue>, ToolError> {
+    let after = ctx.page_start()?.unwrap_or(0);
+    Ok(Paged::by_key(issues.open(after).await?, |issue| issue.id))
 }
 
 /// Open an issue.

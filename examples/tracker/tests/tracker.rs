@@ -65,7 +65,7 @@ async fn open(client: &Client, key: &str) -> Value {
 }
 
 async fn count(client: &Client) -> usize {
-    client.call_async::<Vec<Value>>("list_issues", ()).await.unwrap().len()
+    client.call_paged_async::<Value>("list_issues", ()).await.unwrap().len()
 }
 
 #[tokio::test]
@@ -80,6 +80,26 @@ async fn tenants_share_neither_issues_nor_keys() {
     assert_eq!(refused.code(), ErrorCode::NotFound);
     north.call_async::<Value>("close_issue", json!({"id": id})).await.unwrap();
     assert_eq!([count(&north).await, count(&south).await], [0, 1]);
+}
+
+#[tokio::test]
+async fn no_issue_that_stays_is_skipped_or_repeated_while_others_come_and_go() {
+    let (tenant, pool) = (new_tenant("paging"), pool().await);
+    let client = client(builder().await, &tenant);
+    let run = async |sql| sqlx::query(sql).bind(&tenant).execute(&pool).await.unwrap();
+    run("INSERT INTO issues (tenant, title, origin)
+         SELECT $1, CASE n % 2 WHEN 0 THEN 'stays' ELSE 'goes' END, n FROM generate_series(1, 3000) n")
+    .await;
+    let (mut seen, mut cursor) = (Vec::<Value>::new(), Value::Null);
+    while seen.is_empty() || !cursor.is_null() {
+        let mut page: Value = client.call_async("list_issues", json!({"cursor": cursor})).await.unwrap();
+        seen.append(page["items"].as_array_mut().unwrap());
+        cursor = page["next_cursor"].take();
+        run("DELETE FROM issues WHERE tenant = $1 AND title = 'goes' AND random() < 0.3").await;
+        run("INSERT INTO issues (tenant, title, origin) VALUES ($1, 'comes', random())").await;
+    }
+    assert!(seen.is_sorted_by(|one, next| one["id"].as_i64() < next["id"].as_i64()));
+    assert_eq!(seen.iter().filter(|issue| issue["title"] == "stays").count(), 1500);
 }
 
 #[tokio::test]

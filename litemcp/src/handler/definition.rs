@@ -1,6 +1,5 @@
 //! A handler with its options, before it is checked. The attributes and the builder both make one.
 
-use std::any::Any;
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
@@ -21,9 +20,6 @@ pub(crate) type Handler =
 pub(crate) type Lister = Box<
     dyn Fn(&CallContext, Option<&str>) -> Result<Vec<(String, String)>, ToolError> + Send + Sync,
 >;
-
-/// Runs each time that a thread enters the handler's code. Its result is dropped when the thread leaves.
-pub(crate) type Enter = fn(&Definition, Json<'_>, &CallContext) -> Box<dyn Any>;
 
 /// Parses arguments as the handler's type, and drops them.
 type Probe = fn(Arguments<'_>) -> Result<(), ReadError>;
@@ -85,9 +81,6 @@ pub(crate) struct Options {
 
     /// Add the arguments of extensions to the input schema.
     pub(crate) amendments: Vec<Amend>,
-    /// One of those that middleware sees, and the handler does not.
-    pub(crate) hidden_argument: Option<&'static str>,
-    pub(crate) enter: Option<Enter>,
     /// Present if an extension keeps a repeated call from acting twice. It tells a client how to repeat one.
     pub(crate) retry_advice: Option<&'static str>,
     /// Leaves it out of the lists of a client that has declared capabilities which fail this test.

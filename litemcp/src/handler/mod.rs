@@ -30,7 +30,7 @@ pub(crate) use crate::protocol::Kind;
 pub(crate) use completion::Completer;
 pub(crate) use context::{Meta, Owner};
 use definition::common_methods;
-pub(crate) use output::Payload;
+pub(crate) use output::{PAGE_NOTE, Payload};
 pub(crate) use per_call::{Maker, Makers};
 pub use returned::sealed::{IntoOutput, OfPrompt, OfResource, OfTool};
 pub(crate) use sender::{Feed, FeedItem, Handshake, Reply, ReplyKind, ReplySink, Sender, Stop};

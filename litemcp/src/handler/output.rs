@@ -24,7 +24,14 @@ use crate::protocol::{Content, Message, ResourceContents};
 /// });
 /// ```
 #[derive(Clone, Debug)]
-pub struct Output(pub(crate) Payload);
+pub struct Output {
+    pub(crate) payload: Payload,
+    /// The items of a page, once they have been lent as texts. They then count in the place of the structured ones.
+    pub(crate) page_texts: Option<Vec<String>>,
+}
+
+/// The key of `_meta` that marks a page while middleware has it.
+pub(crate) const PAGE_NOTE: &str = "litemcp/page";
 
 #[derive(Clone, Debug)]
 pub(crate) enum Payload {
@@ -41,51 +48,64 @@ pub(crate) enum Payload {
 impl Output {
     /// A copy of the data that a tool has returned, before any wrapping in `result`.
     pub fn structured(&self) -> Option<Value> {
-        let Payload::Tool { structured, .. } = &self.0 else { return None };
-        Some(structured.as_ref()?.document().ok()?.root().to_value())
+        let Payload::Tool { structured, .. } = &self.payload else { return None };
+        let mut value = structured.as_ref()?.document().ok()?.root().to_value();
+        if let Some((texts, items)) = self.page_texts.as_ref().zip(value.get_mut("items")) {
+            *items = Value::Array(texts.iter().cloned().map(Value::String).collect());
+        }
+        Some(value)
     }
 
     /// Replaces a tool's data, and with it the copy that is sent as text.
     pub fn set_structured(&mut self, value: &impl Serialize) -> Result<(), ToolError> {
-        let Payload::Tool { structured, .. } = &mut self.0 else {
+        let Payload::Tool { structured, .. } = &mut self.payload else {
             return Err(ToolError::opaque(format!("a {} has no structured value", self.kind())));
         };
-        *structured = Some(Serialized::of(value)?);
+        (*structured, self.page_texts) = (Some(Serialized::of(value)?), None);
         Ok(())
     }
 
     /// A tool's content blocks, without the copy of its data.
     pub fn content_mut(&mut self) -> Option<&mut Vec<Content>> {
-        if let Payload::Tool { content, .. } = &mut self.0 { Some(content) } else { None }
+        if let Payload::Tool { content, .. } = &mut self.payload { Some(content) } else { None }
     }
 
     /// The `_meta` that a tool has returned for its view.
     pub fn meta_mut(&mut self) -> Option<&mut Map<String, Value>> {
-        if let Payload::Tool { meta, .. } = &mut self.0 { Some(meta) } else { None }
+        if let Payload::Tool { meta, .. } = &mut self.payload { Some(meta) } else { None }
     }
 
     /// The parts of a resource.
     pub fn parts_mut(&mut self) -> Option<&mut Vec<ResourceContents>> {
-        if let Payload::Resource(parts, _) = &mut self.0 { Some(parts) } else { None }
+        if let Payload::Resource(parts, _) = &mut self.payload { Some(parts) } else { None }
     }
 
     /// The messages of a prompt.
     pub fn messages_mut(&mut self) -> Option<&mut Vec<Message>> {
-        if let Payload::Prompt(messages) = &mut self.0 { Some(messages) } else { None }
+        if let Payload::Prompt(messages) = &mut self.payload { Some(messages) } else { None }
     }
 
-    /// The text of each block, part or message that has one.
+    /// The text of each block, part or message that has one, and the items of a page if they are texts.
     pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        let texts: Vec<_> = match &mut self.0 {
+        if self.meta_mut().is_some_and(|meta| meta.contains_key(PAGE_NOTE)) {
+            let items =
+                self.structured().and_then(|mut page| page.get_mut("items").map(Value::take));
+            self.page_texts = items.and_then(|items| serde_json::from_value(items).ok());
+        }
+        let texts: Vec<_> = match &mut self.payload {
             Payload::Tool { content, .. } => content.iter_mut().map(Content::text_mut).collect(),
             Payload::Resource(parts, _) => parts.iter_mut().map(|one| one.text.as_mut()).collect(),
             Payload::Prompt(all) => all.iter_mut().map(|one| one.content.text_mut()).collect(),
         };
-        texts.into_iter().flatten()
+        self.page_texts.iter_mut().flatten().chain(texts.into_iter().flatten())
+    }
+
+    pub(crate) fn new(payload: Payload) -> Self {
+        Self { payload, page_texts: None }
     }
 
     pub(crate) fn kind(&self) -> Kind {
-        match self.0 {
+        match self.payload {
             Payload::Tool { .. } => Kind::Tool,
             Payload::Resource(..) => Kind::Resource,
             Payload::Prompt(_) => Kind::Prompt,
@@ -97,7 +117,7 @@ impl Output {
         content: Vec<Content>,
     ) -> Result<Self, ToolError> {
         let structured = Some(Serialized::of(value)?);
-        Ok(Self(Payload::Tool { structured, content, meta: Map::new() }))
+        Ok(Self::new(Payload::Tool { structured, content, meta: Map::new() }))
     }
 
     pub(crate) fn with_meta(mut self, more: Map<String, Value>) -> Self {
@@ -109,7 +129,7 @@ impl Output {
 
     /// The bytes of its text and data, with a structured value counted once.
     pub(crate) fn size(&self) -> usize {
-        match &self.0 {
+        match &self.payload {
             Payload::Tool { content, .. } => {
                 self.structured_size() + content.iter().map(Content::size).sum::<usize>()
             }
@@ -119,7 +139,7 @@ impl Output {
     }
 
     pub(crate) fn structured_size(&self) -> usize {
-        match &self.0 {
+        match &self.payload {
             Payload::Tool { structured: Some(structured), .. } => structured.text().len(),
             _ => 0,
         }
@@ -127,6 +147,6 @@ impl Output {
 
     pub(crate) fn json_resource(value: &impl Serialize) -> Result<Self, ToolError> {
         let contents = ResourceContents::text(Serialized::of(value)?.into_text());
-        Ok(Self(Payload::Resource(vec![contents], Some("application/json"))))
+        Ok(Self::new(Payload::Resource(vec![contents], Some("application/json"))))
     }
 }

@@ -111,7 +111,7 @@ macro_rules! outputs {
 
 #[expect(clippy::unnecessary_wraps, reason = "it is the tail of each conversion")]
 fn done(payload: Payload) -> Result<Output, ToolError> {
-    Ok(Output(payload))
+    Ok(Output::new(payload))
 }
 
 fn blocks(content: Vec<Content>) -> Payload {

@@ -8,7 +8,7 @@ use super::mirror::{self, Mirror};
 use super::validator::{Enforce, Origin, ROOT, Validator, check_keys};
 use super::{Admission, Direction, Schema, Style, Types, Usage, reading, traverse};
 use crate::error::Issue;
-use crate::json::{Document, InOrder, Json, ORDER, Read, properties_in_order, to_text};
+use crate::json::{Document, InOrder, Json, JsonCow, ORDER, Read, properties_in_order, to_text};
 
 #[derive(Debug, Default)]
 pub(crate) struct InputSchema {
@@ -127,10 +127,10 @@ impl InputSchema {
         }
     }
 
-    /// One text for admitted arguments, whether they spell out a default or a `null`, or leave it out.
-    pub(crate) fn meaning(&self, arguments: Json<'_>) -> String {
+    /// Admitted arguments in one form, whether they spell out a default or a `null`, or leave it out.
+    pub(crate) fn without_defaults<'j>(&self, arguments: Json<'j>) -> JsonCow<'j> {
         let plain = self.validator.as_ref().and_then(|own| own.without_defaults(arguments));
-        plain.as_ref().map_or(arguments, Document::root).canonical()
+        plain.map_or(JsonCow::Borrowed(arguments), JsonCow::Owned)
     }
 
     pub(crate) fn argument(&self, name: &str) -> Option<&Argument> {

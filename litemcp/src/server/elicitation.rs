@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use super::ServerBuilder;
+use crate::extensions::paging::Secret;
 
 /// # Elicitation: questions to the user
 impl ServerBuilder {
@@ -13,12 +14,12 @@ impl ServerBuilder {
         mut self,
         secrets: impl IntoIterator<Item = impl AsRef<[u8]>>,
     ) -> Self {
-        if let Err(why) =
-            self.extensions.elicitation.seal.set_secrets(&secrets.into_iter().collect::<Vec<_>>())
-        {
+        let secrets: Vec<_> = secrets.into_iter().collect();
+        if let Err(why) = self.extensions.elicitation.seal.set_secrets(&secrets) {
             self.refuse("request_state_secrets", &why);
         }
-        self
+        let for_cursors = secrets.first().map(|secret| Secret::new(secret.as_ref()));
+        for_cursors.into_iter().fold(self, Self::state)
     }
 
     /// How long a user has to answer a question. The default is 15 minutes.

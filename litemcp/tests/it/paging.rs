@@ -256,3 +256,5 @@ mod with_other_features {
         }
     }
 }
+
+mod sources;

@@ -14,7 +14,7 @@ pub enum Work {
 
 type Case = (&'static str, usize, fn(usize) -> Work);
 
-pub const CASES: [Case; 14] = [
+pub const CASES: [Case; 16] = [
     ("tools: start-up", 1000, |count| Work::StartUp(Box::new(move || tools(count)))),
     ("tools: a call", 1000, |count| asking(tools(count), &call(&name(7), &json!({})), "content")),
     ("tools: an unknown name", 1000, |count| {
@@ -46,6 +46,8 @@ pub const CASES: [Case; 14] = [
     }),
     ("open connections: admitting one more", 90, admit),
     ("`once` steps of a task", 1000, steps),
+    ("rows, in all pages of `Paged::by_key`", 100_000, pages_by_key),
+    ("items of a `Paged::new` on another thread", 100_000, page_from_elsewhere),
 ];
 
 fn builder() -> ServerBuilder {
@@ -88,6 +90,30 @@ fn steps(count: usize) -> Work {
     });
     let server = builder().register(job.task().idempotent(true)).build().unwrap();
     asking(server, &call("job", &json!({})), "finished")
+}
+
+fn pages_by_key(count: usize) -> Work {
+    let rows = Tool::new("rows", "", move |(), ctx| {
+        let after: Option<usize> = ctx.page_start()?;
+        Ok(Paged::by_key(after.map_or(0, |id| id + 1)..count, |id| *id))
+    });
+    let server = builder().register(rows.read_only(true)).build().unwrap();
+    Work::Request(Box::new(move || {
+        let (mut cursor, mut rows) = (Value::Null, 0);
+        while rows == 0 || !cursor.is_null() {
+            let message = call("rows", &json!({"cursor": cursor})).to_string();
+            let reply: Value = serde_json::from_slice(&server.dispatch(message.as_bytes()).unwrap()).unwrap();
+            let page = &reply["result"]["structuredContent"];
+            (cursor, rows) = (page["next_cursor"].clone(), rows + page["items"].as_array().unwrap().len());
+        }
+        assert_eq!(rows, count);
+    }))
+}
+
+fn page_from_elsewhere(count: usize) -> Work {
+    let make = move || Paged::new(0..count);
+    let rows = Tool::new("rows", "", move |(), _| Ok(std::thread::spawn(make).join().unwrap()));
+    asking(builder().register(rows.read_only(true)).build().unwrap(), &call("rows", &json!({})), "next_cursor")
 }
 
 /// The server is at its limit, so each new connection also evicts one.

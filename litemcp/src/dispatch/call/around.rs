@@ -31,7 +31,13 @@ pub(crate) fn around(invocation: Invocation<'_>) -> Outcome {
                 context.per_call.is_in_middleware.store(true, Relaxed);
                 let result = Next { rest, innermost: &innermost }.run(&call);
                 context.set_in_middleware(false);
-                result.and_then(|output| check_output(&output, entry).map(|()| output))
+                let adapted = |output| match entry.adapter() {
+                    Some(adapter) => adapter.deliver(&call, output),
+                    None => Ok(output),
+                };
+                result
+                    .and_then(adapted)
+                    .and_then(|output| check_output(&output, entry).map(|()| output))
             }
         };
         // A suspension counts whatever was made of the error that stood for it.

@@ -59,7 +59,7 @@ fn write_output(
 ) {
     let (revision, options) =
         (request.inbound.negotiated.revision, &target.entry.definition.options);
-    match output.0 {
+    match output.payload {
         Payload::Tool { structured, .. } if target.entry.definition.kind == Kind::Method => {
             structured.inspect(|value| write_members(value, result));
             if options.is_list {

@@ -1,5 +1,6 @@
 //! The third step: runs the handler, and holds its output to the schema.
 
+use std::any::Any;
 use std::error::Error;
 use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
@@ -17,9 +18,38 @@ use crate::threads::catch;
 /// It fails wherever the client will not get the output, so that middleware can undo the work.
 pub(crate) fn run(call: &Call<'_>) -> Result<Output, ToolError> {
     let attempt = Attempt::start(call);
-    let returned =
-        attempt.inside(|| (call.entry.definition.handler)(attempt.arguments(), call.context));
-    attempt.finish(returned.flatten())
+    loop {
+        let returned =
+            attempt.inside(|| (call.entry.definition.handler)(attempt.arguments(), call.context));
+        if let Some(returned) = attempt.conclude(returned.flatten()) {
+            return attempt.finish(returned);
+        }
+    }
+}
+
+/// An extension's part in the runs of one handler, for a type that the handler returns.
+pub(crate) trait Adapter: Send + Sync {
+    /// The argument that middleware sees, and the handler does not. It chooses a part of one result.
+    fn argument(&self) -> &'static str;
+
+    /// Runs each time that a thread enters the handler's code. Its result is dropped when the thread leaves.
+    fn enter(&self, call: &Call<'_>) -> Box<dyn Any>;
+
+    /// `None` has the handler run again.
+    fn conclude(
+        &self,
+        call: &Call<'_>,
+        returned: Result<Output, ToolError>,
+    ) -> Option<Result<Output, ToolError>>;
+
+    /// Takes what the middleware has returned.
+    fn deliver(&self, call: &Call<'_>, output: Output) -> Result<Output, ToolError>;
+}
+
+impl Entry {
+    pub(crate) fn adapter(&self) -> Option<&'static dyn Adapter> {
+        self.definition.options.extensions.get().copied()
+    }
 }
 
 /// One run of a handler. Middleware may ask for several.
@@ -31,7 +61,7 @@ pub(crate) struct Attempt<'a> {
 
 impl<'a> Attempt<'a> {
     pub(crate) fn start(call: &'a Call<'a>) -> Self {
-        let hidden = call.entry.definition.options.hidden_argument;
+        let hidden = call.entry.adapter().map(Adapter::argument);
         let arguments =
             hidden.map_or(JsonCow::Borrowed(call.json), |_| JsonCow::Owned(call.json.copy(hidden)));
         Self { call, arguments, had_run: call.context.acts.has_run.swap(true, Relaxed) }
@@ -45,11 +75,21 @@ impl<'a> Attempt<'a> {
     /// Runs code as the handler's.
     pub(crate) fn inside<T>(&self, code: impl FnOnce() -> T) -> Result<T, ToolError> {
         self.set_inside(true);
-        let Call { entry: Entry { definition, .. }, json, context, .. } = self.call;
-        let _entered = definition.options.enter.map(|enter| enter(definition, *json, context));
+        let _entered = self.call.entry.adapter().map(|adapter| adapter.enter(self.call));
         let result = catch(code);
         self.set_inside(false);
         result
+    }
+
+    /// `None` if the handler must run again.
+    pub(crate) fn conclude(
+        &self,
+        returned: Result<Output, ToolError>,
+    ) -> Option<Result<Output, ToolError>> {
+        match self.call.entry.adapter() {
+            Some(adapter) => adapter.conclude(self.call, returned),
+            None => Some(returned),
+        }
     }
 
     fn set_inside(&self, is_inside: bool) {
@@ -149,7 +189,7 @@ pub(crate) fn check_output(output: &Output, entry: &Entry) -> Result<(), ToolErr
             "middleware gave {definition:?} a {given}'s output"
         )));
     }
-    let (Payload::Tool { structured, .. }, Some(schema)) = (&output.0, &entry.output) else {
+    let (Payload::Tool { structured, .. }, Some(schema)) = (&output.payload, &entry.output) else {
         return Ok(());
     };
     // The reasons quote the result, which the client was not meant to get in this form.

@@ -82,24 +82,13 @@ impl Delivery {
             }
             State::Ended(_) => {
                 out.key("result").object(|result| {
-                    match self.outcome {
-                        Some(Outcome::Output(Output(Payload::Tool {
-                            structured,
-                            content,
-                            meta,
-                        }))) => {
-                            write_tool_output(
-                                structured.as_ref(),
-                                &content,
-                                &self.task.entry,
-                                result,
-                            );
-                            result.optional("_meta", Some(&meta).filter(|meta| !meta.is_empty()));
-                        }
-                        Some(Outcome::Error(error)) => {
-                            write_tool_error(&error, None, result);
-                        }
-                        _ => {}
+                    if let Some(Outcome::Output(Output { payload, .. })) = &self.outcome
+                        && let Payload::Tool { structured, content, meta } = payload
+                    {
+                        write_tool_output(structured.as_ref(), content, &self.task.entry, result);
+                        result.optional("_meta", Some(meta).filter(|meta| !meta.is_empty()));
+                    } else if let Some(Outcome::Error(error)) = &self.outcome {
+                        write_tool_error(error, None, result);
                     }
                     result.member("resultType", "complete");
                 });

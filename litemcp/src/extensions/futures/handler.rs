@@ -55,7 +55,7 @@ impl AsyncHandler {
 
     pub(super) async fn run(&self, call: &Call<'_>) -> Result<Output, ToolError> {
         let mut running = Running { call, attempt: Attempt::start(call), is_finished: false };
-        let returned = {
+        let returned = loop {
             let attempt = &running.attempt;
             let mut future = self.0.start(attempt.arguments(), call.context);
             let poll = poll_fn(|cx| {
@@ -63,7 +63,9 @@ impl AsyncHandler {
                     .inside(|| future.as_mut().poll(cx))
                     .unwrap_or_else(|panic| Poll::Ready(Err(panic)))
             });
-            unless_given_up(call.context, poll).await
+            if let Some(returned) = attempt.conclude(unless_given_up(call.context, poll).await) {
+                break returned;
+            }
         };
         running.is_finished = true;
         running.attempt.finish(returned)
@@ -80,7 +82,9 @@ struct Running<'r> {
 impl Drop for Running<'_> {
     fn drop(&mut self) {
         if !self.is_finished {
-            let _ = self.attempt.finish(Err(unfinished(self.call.entry, self.call.context)));
+            let error = unfinished(self.call.entry, self.call.context);
+            self.attempt.conclude(Err(error.clone()));
+            let _ = self.attempt.finish(Err(error));
         }
     }
 }

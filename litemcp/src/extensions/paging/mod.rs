@@ -1,7 +1,8 @@
-//! Results that come in pages. Nothing is stored: the handler runs again, and the earlier items are skipped.
+//! Results that come in pages. Nothing is stored: the handler runs again for each.
 
 mod cursor;
 mod page;
+mod pipeline;
 mod request;
 
 use std::borrow::Cow;
@@ -12,11 +13,13 @@ use std::marker::PhantomData;
 use schemars::{JsonSchema, SchemaGenerator, json_schema};
 use serde::Serialize;
 
-use self::page::Page;
+pub(crate) use self::cursor::Secret;
+use self::page::{Form, Page, Rows, Uncut};
+use self::pipeline::{Pages, WHOLE_TEXT, output_of};
 use self::request::PageRequest;
-use crate::catalog::{Environment, Rules};
+use crate::dispatch::call::run::Adapter;
 use crate::error::ToolError;
-use crate::handler::{Definition, IntoOutput, OfTool, Output, Payload, ToolOutput};
+use crate::handler::{Definition, IntoOutput, OfTool, Output, ToolOutput};
 use crate::json::Serialized;
 use crate::schema::amend::add_token;
 
@@ -29,7 +32,8 @@ pub(crate) const NEXT_CURSOR: &str = "next_cursor";
 /// many items as fit [`page_bytes`](crate::ServerBuilder::page_bytes); an item that is larger comes alone.
 ///
 /// The handler runs again for each page, so it must be `read_only`, and give its items in the same order each time.
-/// A cursor is refused if the arguments or the earlier items have changed.
+/// [`new`](Self::new) reads all earlier items again for each page, and refuses a cursor if they have changed. For a
+/// database use [`by_key`](Self::by_key), and for an API [`from_upstream`](Self::from_upstream).
 ///
 /// ```standalone_crate
 /// use litemcp::{prelude::*, testing::Client};
@@ -53,8 +57,8 @@ pub struct Paged<T> {
 
 enum Source {
     Cut(Result<Page, ToolError>),
-    /// The JSON of all items, where it was made outside its call's own thread.
-    Items(Result<Vec<String>, ToolError>),
+    /// It was made outside its call's own thread.
+    Uncut(Result<Uncut, ToolError>, Form),
     Text(String),
 }
 
@@ -68,19 +72,72 @@ impl<T: Serialize> Paged<T> {
 
     /// The same for items that can fail, such as the rows of a query. An error fails the call.
     pub fn try_new<E: Into<ToolError>>(items: impl IntoIterator<Item = Result<T, E>>) -> Self {
-        let mut texts = items
-            .into_iter()
-            .map(|item| Ok(Serialized::of(&item.map_err(Into::into)?)?.into_text()));
+        let row = |item: Result<T, E>| Ok((json_of(&item.map_err(Into::into)?)?, String::new()));
+        Self::of(Form::Count, &mut items.into_iter().map(row))
+    }
+
+    /// For rows that come after [`page_start`](crate::CallContext::page_start), in the order of a unique key. Rows may
+    /// come and go between pages, and none that stays is skipped or repeated.
+    ///
+    /// The query may have any limit. If its rows end within a page, the handler runs once more to see if others follow.
+    ///
+    /// ```standalone_crate
+    /// use litemcp::{prelude::*, testing::Client};
+    ///
+    /// /// List the orders.
+    /// #[tool(read_only)]
+    /// fn orders(ctx: &CallContext) -> Result<Paged<u32>, ToolError> {
+    ///     let after: Option<u32> = ctx.page_start()?;
+    ///     let rows = (after.map_or(0, |id| id + 1)..20_000).take(1000);
+    ///     Ok(Paged::by_key(rows, |id| *id))
+    /// }
+    ///
+    /// let client = Client::new(ServerBuilder::auto().build()?);
+    /// assert_eq!(client.call_paged::<u32>("orders", ())?.len(), 20_000);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn by_key<K: Serialize>(
+        items: impl IntoIterator<Item = T>,
+        mut key_of: impl FnMut(&T) -> K,
+    ) -> Self {
+        let row = |item| Ok((json_of(&item)?, json_of(&key_of(&item))?));
+        Self::of(Form::Key, &mut items.into_iter().map(row))
+    }
+
+    /// For the page of an API that was fetched with the token of [`page_start`](crate::CallContext::page_start). It may
+    /// be empty, or need several of ours. The pages end where `next_token` is `None`, or an empty text.
+    #[expect(clippy::needless_pass_by_value, reason = "callers move it out of the API's page")]
+    pub fn from_upstream<K: Serialize>(
+        items: impl IntoIterator<Item = T>,
+        next_token: Option<K>,
+    ) -> Self {
+        let mut rows = items.into_iter().map(|item| Ok((json_of(&item)?, String::new())));
+        match json_of(&next_token) {
+            Ok(token) if ["null", "\"\""].contains(&&*token) => {
+                Self::of(Form::Token(None), &mut rows)
+            }
+            Ok(token) => Self::of(Form::Token(Some(token)), &mut rows),
+            Err(error) => Self { source: Source::Cut(Err(error)), item: PhantomData },
+        }
+    }
+
+    fn of(form: Form, rows: Rows<'_>) -> Self {
         let source = match PageRequest::current() {
-            Some(request) => Source::Cut(Page::cut(&request, &mut texts)),
-            None => Source::Items(page::bounded(&mut texts).collect()),
+            Some(request) => Source::Cut(Page::cut(&request, &form, rows)),
+            None => Source::Uncut(Uncut::read(&form, rows), form),
         };
         Self { source, item: PhantomData }
     }
 }
 
+fn json_of(value: &impl Serialize) -> Result<String, ToolError> {
+    Ok(Serialized::of(value)?.text().to_owned())
+}
+
 impl Paged<String> {
     /// A long text, cut at line ends. Each page has one item, and all of them together are the text.
+    ///
+    /// Middleware gets the whole text, which is cut afterwards.
     pub fn text(text: impl Into<String>) -> Self {
         Self { source: Source::Text(text.into()), item: PhantomData }
     }
@@ -107,17 +164,17 @@ impl<T: JsonSchema> IntoOutput<OfTool> for Paged<T> {
 
 impl Source {
     fn into_output(self) -> Result<Output, ToolError> {
-        let request = || {
-            PageRequest::current()
-                .ok_or_else(|| ToolError::opaque("only the handler of a tool can return `Paged`"))
-        };
+        let request = PageRequest::current()
+            .ok_or_else(|| ToolError::opaque("only the handler of a tool can return `Paged`"))?;
         let page = match self {
             Self::Cut(page) => page?,
-            Self::Items(all) => Page::cut(&*request()?, &mut all?.into_iter().map(Ok))?,
-            Self::Text(text) => Page::of_text(&*request()?, &text)?,
+            Self::Uncut(all, form) => all?.cut(&request, &form)?,
+            Self::Text(text) if request.has_middleware => {
+                return Ok(output_of(&request, &Page::of_whole(&text), Some(WHOLE_TEXT)));
+            }
+            Self::Text(text) => Page::of_text(&request, &text)?,
         };
-        let structured = Some(Serialized::from_text(page.into_json()));
-        Ok(Output(Payload::Tool { structured, content: Vec::new(), meta: serde_json::Map::new() }))
+        Ok(output_of(&request, &page, None))
     }
 }
 
@@ -129,8 +186,8 @@ fn describe(definition: &mut Definition, page: crate::Schema) {
     options
         .amendments
         .push(|document| add_token(document, CURSOR, DESCRIPTION, "a tool that returns `Paged`"));
-    (options.output, options.hidden_argument) = (Some(page), Some(CURSOR));
-    options.enter = Some(request::enter);
+    options.output = Some(page);
+    options.extensions.insert::<&dyn Adapter>(&Pages);
 }
 
 struct PageOf<T>(PhantomData<T>);
@@ -154,12 +211,15 @@ impl<T: JsonSchema> JsonSchema for PageOf<T> {
 
 pub(crate) struct Paging;
 
-impl Rules for Paging {
-    fn prepare(&self, definition: &mut Definition, _: &Environment) -> Vec<String> {
-        let options = &definition.options;
-        let may_write = options.hidden_argument == Some(CURSOR) && !options.hints.is_read_only();
-        Vec::from_iter(may_write.then(|| {
-            "it returns `Paged`, and so runs again for each page; mark it `read_only`".to_owned()
-        }))
+impl crate::catalog::Rules for Paging {
+    fn prepare(&self, definition: &mut Definition, _: &crate::catalog::Environment) -> Vec<String> {
+        Vec::from_iter(
+            (definition.options.extensions.get::<&dyn Adapter>().is_some()
+                && !definition.options.hints.is_read_only())
+            .then(|| {
+                "it returns `Paged`, and so runs again for each page; mark it `read_only`"
+                    .to_owned()
+            }),
+        )
     }
 }

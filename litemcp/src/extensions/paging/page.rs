@@ -1,46 +1,107 @@
 //! Cuts one page out of all items.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::cursor::{Cursor, Digest};
-use super::request::PageRequest;
+use super::request::{PageRequest, unknown_cursor};
 use super::{CURSOR, NEXT_CURSOR};
 use crate::error::ToolError;
 use crate::json::{Document, JsonWriter, MAX_DEPTH, to_text};
+use crate::threads::lock;
 
-/// What a page has beside its items: the two keys, and a cursor.
+/// What a page has beside its items: the two keys, and a cursor without a start.
 const FRAME_BYTES: usize = 64;
 /// Anyone can write a cursor, and the items may be endless.
-const MAX_SKIPPED_BYTES: usize = 64 << 20;
+const MAX_READ_BYTES: usize = 64 << 20;
+/// So much is read of rows with keys where the size of a page is not known.
+const BATCH_BYTES: usize = 1 << 20;
 /// As `\u0000` has.
 const LONGEST_ESCAPE: usize = 6;
+/// No JSON has it unescaped.
+const SEPARATOR: char = '\0';
 
+/// How a cursor names the next item.
+pub(super) enum Form {
+    Count,
+    Key,
+    /// It has the JSON of the token that follows these items.
+    Token(Option<String>),
+}
+
+/// The JSON of an item, and that of its key if it has one.
+pub(super) type Row = (String, String);
+pub(super) type Rows<'r> = &'r mut dyn Iterator<Item = Result<Row, ToolError>>;
+
+#[derive(Default)]
 pub(super) struct Page {
-    /// The JSON of each.
-    items: Vec<String>,
-    next: Option<Cursor>,
+    /// The JSON of each item, and a separator.
+    items: String,
+    pub(super) next: Option<Cursor>,
+    /// What takes the place of `next` if the client gets the items as they are.
+    pub(super) next_without_secret: Option<Cursor>,
 }
 
 impl Page {
     pub(super) fn cut(
         request: &PageRequest,
-        items: &mut dyn Iterator<Item = Result<String, ToolError>>,
+        form: &Form,
+        rows: Rows<'_>,
     ) -> Result<Self, ToolError> {
-        let cursor = request.cursor.clone()?;
-        let (mut digest, mut page, mut size) = (skip(cursor, items)?, Vec::new(), FRAME_BYTES);
-        for item in items {
-            let item = item?;
-            size += item.len() + ",".len();
-            if size > request.bytes && !page.is_empty() {
-                page.iter().try_for_each(|item: &String| add(&mut digest, item))?;
-                let next = Cursor {
-                    skipped: cursor.skipped + page.len(),
-                    items: digest.finish(),
-                    ..cursor
-                };
-                return Ok(Self { items: page, next: Some(next) });
+        let (cursor, is_lookahead) = request.cursor()?;
+        let token = match form {
+            Form::Count => None,
+            _ if !request.knows_start.load(Relaxed) => {
+                let why = "each page would be the first; begin the query at `ctx.page_start()?`";
+                return Err(ToolError::internal(why));
             }
-            page.push(item);
+            Form::Key if cursor.skipped > 0 => return Err(unknown_cursor()),
+            Form::Key => None,
+            Form::Token(next) => next.as_ref(),
+        };
+        let mut digest = skip(request, &cursor, rows)?;
+        let room = if is_lookahead { 0 } else { request.bytes };
+        let longest_token = token.into_iter().chain(&cursor.start).map(String::len).max();
+        let (mut page, mut last_key, mut is_full) = (Self::default(), String::new(), false);
+        for row in bounded(rows) {
+            let (item, key) = row?;
+            let start = key.len().max(longest_token.unwrap_or(0)).div_ceil(3) * 4;
+            // The next page begins after a key, so rows that share one stay together.
+            is_full = FRAME_BYTES + start + page.items.len() + item.len() >= room
+                && !page.items.is_empty()
+                && (key.is_empty() || key != last_key);
+            if is_full {
+                break;
+            }
+            page.items.push_str(&item);
+            page.items.push(SEPARATOR);
+            last_key = key;
         }
-        Ok(Self { items: page, next: None })
+
+        if let Form::Key = form {
+            page.next = (!page.items.is_empty()).then(|| cursor.at(Some(last_key)));
+            if !is_full && !is_lookahead {
+                lock(&request.lookahead).cursor.clone_from(&page.next);
+            }
+        } else if is_full {
+            page.items().try_for_each(|item| add(&mut digest, item))?;
+            let skipped = cursor.skipped + page.items().count();
+            page.set_next(request, Cursor { skipped, ..cursor }, &digest);
+        } else {
+            page.next = token.map(|token| cursor.at(Some(token.clone())));
+        }
+        Ok(page)
+    }
+
+    fn set_next(&mut self, request: &PageRequest, next: Cursor, digest: &Digest) {
+        let (plain, secret) = (Cursor { items: digest.finish(), ..next.clone() }, &request.secret);
+        // A cursor that needed the secret once covers the hidden items from then on.
+        if request.has_middleware || next.secret.is_some() {
+            self.next_without_secret = next.secret.is_none().then_some(plain);
+            self.next =
+                Some(Cursor { items: secret.hide(digest), secret: Some(secret.name()), ..next });
+        } else {
+            self.next = Some(plain);
+        }
     }
 
     /// Its items are cut as lines, and then joined. Only a line that is longer than a page is cut within.
@@ -52,51 +113,90 @@ impl Page {
                 let letters: Vec<_> = line.chars().collect();
                 // Small pieces fill a page, whatever escapes they need.
                 let length = (room / LONGEST_ESCAPE).clamp(1, 256);
-                letters.chunks(length).map(|piece| to_text(&String::from_iter(piece))).collect()
+                let piece = |piece| String::from(&*to_text(&String::from_iter(piece)));
+                letters.chunks(length).map(piece).collect()
             }
         };
-        let Self { items, next } =
-            Self::cut(request, &mut text.split_inclusive('\n').flat_map(pieces).map(Ok))?;
-        let joined: Result<String, _> =
-            items.iter().map(|piece| serde_json::from_str::<String>(piece)).collect();
-        Ok(Self { items: vec![to_text(&joined?)], next })
+        let mut rows =
+            text.split_inclusive('\n').flat_map(pieces).map(|item| Ok((item, String::new())));
+        let page = Self::cut(request, &Form::Count, &mut rows)?;
+        let joined: String =
+            page.items().map(serde_json::from_str::<String>).collect::<Result<_, _>>()?;
+        // Middleware has had the whole text already.
+        Ok(Self { next: page.next_without_secret.or(page.next), ..Self::of_whole(&joined) })
     }
 
-    pub(super) fn into_json(self) -> String {
+    pub(super) fn of_whole(text: &str) -> Self {
+        Self { items: to_text(text), ..Self::default() }
+    }
+
+    fn items(&self) -> impl Iterator<Item = &str> {
+        self.items.split_terminator(SEPARATOR)
+    }
+
+    pub(super) fn to_json(&self) -> String {
         JsonWriter::object_text(|page| {
-            page.key("items").array(|list| self.items.iter().for_each(|item| _ = list.raw(item)));
-            page.optional(NEXT_CURSOR, self.next.map(|cursor| cursor.to_string()).as_ref());
+            page.key("items").array(|list| self.items().for_each(|item| _ = list.raw(item)));
+            page.optional(NEXT_CURSOR, self.next.as_ref().map(Cursor::to_string).as_ref());
         })
     }
 }
 
-/// The items, with an error in the place of the one that takes them past [`MAX_SKIPPED_BYTES`].
-pub(super) fn bounded(
-    items: &mut dyn Iterator<Item = Result<String, ToolError>>,
-) -> impl Iterator<Item = Result<String, ToolError>> {
+/// Rows that were read where the page is not known. They are one text, since a text for each takes far more memory.
+pub(super) struct Uncut(String);
+
+impl Uncut {
+    pub(super) fn read(form: &Form, rows: Rows<'_>) -> Result<Self, ToolError> {
+        let (mut all, mut last_key) = (String::new(), String::new());
+        for row in bounded(rows) {
+            let (item, key) = row?;
+            if matches!(form, Form::Key) && all.len() >= BATCH_BYTES && key != last_key {
+                break;
+            }
+            all.push_str(&item);
+            if matches!(form, Form::Key) {
+                all.extend([SEPARATOR].into_iter().chain(key.chars()));
+            }
+            all.push(SEPARATOR);
+            last_key = key;
+        }
+        Ok(Self(all))
+    }
+
+    pub(super) fn cut(&self, request: &PageRequest, form: &Form) -> Result<Page, ToolError> {
+        let mut texts = self.0.split_terminator(SEPARATOR).map(str::to_owned);
+        let row = || {
+            let item = texts.next()?;
+            Some(Ok((item, if let Form::Key = form { texts.next()? } else { String::new() })))
+        };
+        Page::cut(request, form, &mut std::iter::from_fn(row))
+    }
+}
+
+/// The rows, with an error in the place of the one that takes them past [`MAX_READ_BYTES`].
+fn bounded(rows: Rows<'_>) -> impl Iterator<Item = Result<Row, ToolError>> {
     let mut bytes = 0;
-    items.map(move |item| {
-        bytes += item.as_ref().map_or(0, |item| item.len() + ",".len());
-        if bytes > MAX_SKIPPED_BYTES {
+    rows.map(move |row| {
+        bytes += row.as_ref().map_or(0, |(item, _)| item.len() + ",".len());
+        if bytes > MAX_READ_BYTES {
             return Err(ToolError::invalid_input(format!(
-                "the pages end after {MAX_SKIPPED_BYTES} bytes; ask for less, with a narrower query"
+                "the pages end after {MAX_READ_BYTES} bytes; ask for less, with a narrower query"
             )));
         }
-        item
+        row
     })
 }
 
 /// Gives the digest of the earlier items, if they are those that the client has got.
-fn skip(
-    cursor: Cursor,
-    items: &mut dyn Iterator<Item = Result<String, ToolError>>,
-) -> Result<Digest, ToolError> {
+fn skip(request: &PageRequest, cursor: &Cursor, rows: Rows<'_>) -> Result<Digest, ToolError> {
     let (mut digest, mut count) = (Digest::default(), 0);
-    for item in bounded(items).take(cursor.skipped) {
-        add(&mut digest, &item?)?;
+    for row in bounded(rows).take(cursor.skipped) {
+        add(&mut digest, &row?.0)?;
         count += 1;
     }
-    if count < cursor.skipped || digest.finish() != cursor.items {
+    let items =
+        if cursor.secret.is_some() { request.secret.hide(&digest) } else { digest.finish() };
+    if count < cursor.skipped || items != cursor.items {
         return Err(ToolError::conflict(format!(
             "the items of the earlier pages have changed; start again without `{CURSOR}`"
         )));
@@ -106,11 +206,8 @@ fn skip(
 
 fn add(digest: &mut Digest, item: &str) -> Result<(), ToolError> {
     if item.starts_with(['{', '[']) {
-        digest.add_item(
-            Document::parse(item, MAX_DEPTH)
-                .map_err(|why| ToolError::opaque(why.to_string()))?
-                .root(),
-        );
+        let document = Document::parse(item, MAX_DEPTH);
+        digest.add_item(document.map_err(|why| ToolError::opaque(why.to_string()))?.root());
     } else {
         digest.add_text(item);
     }

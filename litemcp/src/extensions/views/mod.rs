@@ -123,7 +123,7 @@ impl IntoOutput<OfResource> for View {
     fn into_output(self) -> Result<Output, ToolError> {
         let malformed =
             |found| ToolError::internal("the view is malformed").with_source(Mistakes(found));
-        Ok(Output(Payload::Resource(vec![self.into_contents().map_err(malformed)?], None)))
+        Ok(Output::new(Payload::Resource(vec![self.into_contents().map_err(malformed)?], None)))
     }
 
     fn describe(definition: &mut Definition) {
@@ -147,7 +147,7 @@ fn preview(definition: &mut Definition, context: &Arc<CallContext>) -> Vec<Strin
     let none = Document::empty_object();
     let arguments = Arguments { json: none.root(), whole: None, schema: &InputSchema::default() };
     match context.in_scope(|| (definition.handler)(arguments, context)) {
-        Ok(Output(Payload::Resource(parts, _))) => {
+        Ok(Output { payload: Payload::Resource(parts, _), .. }) => {
             let settings = parts.iter().filter_map(|part| part.meta.as_ref()?["ui"].as_object());
             for (name, value) in settings.flatten() {
                 settings_in(&mut options.meta)[name] = value.clone();

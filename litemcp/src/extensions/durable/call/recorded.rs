@@ -81,7 +81,7 @@ pub(crate) fn close(outcome: &Outcome, context: &CallContext, dispatcher: &Dispa
     })
 }
 
-fn ending_of_output(Output(payload): &Output) -> Ending {
+fn ending_of_output(Output { payload, .. }: &Output) -> Ending {
     let Payload::Tool { structured, content, meta } = payload else {
         return Ending::Fault(ToolError::opaque("no tool's outcome"));
     };
@@ -110,7 +110,7 @@ pub(crate) fn cancelled() -> ToolError {
 pub(crate) fn outcome_of(ending: Ending, entry: &Entry) -> Outcome {
     match ending {
         Ending::Output { structured, content, meta } => {
-            let output = Output(Payload::Tool {
+            let output = Output::new(Payload::Tool {
                 structured: structured.map(Serialized::from_text),
                 content,
                 meta,

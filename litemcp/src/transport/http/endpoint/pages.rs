@@ -124,7 +124,9 @@ pub(super) fn only_for_get(method: &str, respond: impl FnOnce() -> Response) -> 
 
 fn page(result: Result<Output, ToolError>) -> Response {
     let (mut parts, media_type) = match result {
-        Ok(Output(Payload::Resource(parts, media_type))) if parts.len() == 1 => (parts, media_type),
+        Ok(Output { payload: Payload::Resource(parts, media_type), .. }) if parts.len() == 1 => {
+            (parts, media_type)
+        }
         Ok(_) => return Response::refusal(500, "a route must give one part"),
         Err(error) => {
             let status = match error.code() {

@@ -13,6 +13,7 @@ use super::start::OwnRun;
 use super::{recorded, replay};
 use crate::catalog::Entry;
 use crate::dispatch::Request;
+use crate::dispatch::call::run::Adapter;
 use crate::dispatch::call::{Invocation, Outcome, Supervision};
 use crate::error::{ErrorCode, Failure, ToolError};
 use crate::extensions::durable::methods::demand_extension;
@@ -204,11 +205,21 @@ impl Visit<'_> {
             );
             return Err(ToolError::conflict(message).into());
         }
-        if key.is_none() && self.has_id && self.has_other_arguments(&found.record) {
-            let message = format!(
-                "this `{RESUME_ARGUMENT}` names a task with other arguments; send those again, or leave it out to start a new task"
-            );
-            return Err(ToolError::conflict(message).into());
+        if let Some(known) =
+            self.digest_of_task(&found.record).filter(|_| key.is_none() && self.has_id)
+        {
+            let own = self.digest_of(self.arguments);
+            if own.split('.').next() != known.split('.').next() {
+                let message = format!(
+                    "this `{RESUME_ARGUMENT}` names a task with other arguments; send those again, or leave it out to start a new task"
+                );
+                return Err(ToolError::conflict(message).into());
+            } else if own != known {
+                // A model repeats the id as it asks for the next page, which is a new task.
+                self.address = Address::of(self.request, self.entry, self.arguments, (None, true))?;
+                self.has_id = false;
+                return self.begin(None);
+            }
         }
         if key.is_some() && found.record.is_spent && !self.has_joined {
             return self.begin(Some(&found));
@@ -272,15 +283,23 @@ impl Visit<'_> {
     }
 
     /// A record of an earlier version has no digest, and its arguments only until it ends.
-    fn has_other_arguments(&self, record: &Record) -> bool {
+    fn digest_of_task(&self, record: &Record) -> Option<String> {
         let of_stored =
             || Some(self.digest_of(replay::parse(record.arguments.as_ref()?).ok()?.root()));
-        let known = record.task_digest.clone().or_else(of_stored);
-        known.is_some_and(|known| known != self.digest_of(self.arguments))
+        record.task_digest.clone().or_else(of_stored)
     }
 
+    /// That of the handler's arguments. If the call names a page, a dot and the digest of that follow.
     fn digest_of(&self, arguments: Json<'_>) -> String {
-        digest(&self.entry.input.schema.meaning(arguments))
+        let (all, name) = (
+            self.entry.input.schema.without_defaults(arguments),
+            self.entry.adapter().map(Adapter::argument),
+        );
+        let page = name
+            .and_then(|name| all.root().get(name)?.as_str())
+            .filter(|page| !page.trim().is_empty());
+        let own = digest(&all.root().copy(name).root().canonical());
+        page.into_iter().fold(own, |own, page| format!("{own}.{}", digest(&page)))
     }
 
     fn is_task(&self) -> bool {
