@@ -150,7 +150,7 @@ fn compile(
             .iter()
             .try_for_each(|amend| amend(&mut document))
             .map_err(|why| vec![why])?;
-        Ok(document)
+        Ok::<_, Vec<String>>(document)
     };
     #[cfg(feature = "schemars")]
     if let Some(derived) = schema.derive(Direction::Input, usage.read) {
