@@ -87,6 +87,7 @@ mod dispatch;
 mod extensions;
 mod handler;
 mod json;
+mod kinds;
 mod schema;
 mod text;
 mod threads;

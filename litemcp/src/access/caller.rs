@@ -5,6 +5,7 @@ use std::time::SystemTime;
 use serde_json::{Value, json};
 
 use crate::json::to_text;
+use crate::threads::TypeMap;
 
 /// Who sent a request, as [`authenticate`](crate::ServerBuilder::authenticate) established.
 ///
@@ -26,7 +27,7 @@ struct Fields {
     tenant: Option<String>,
     scopes: Vec<String>,
     has_every_scope: bool,
-    data: Vec<Arc<dyn Any + Send + Sync>>,
+    data: TypeMap,
     expiry: Option<SystemTime>,
 }
 
@@ -38,7 +39,7 @@ impl Caller {
             tenant: None,
             scopes: Vec::new(),
             has_every_scope: false,
-            data: Vec::new(),
+            data: TypeMap::default(),
             expiry: None,
         }))
     }
@@ -67,7 +68,7 @@ impl Caller {
     /// Attaches a value for handlers, which find it by its type. It is no part of the identity.
     #[must_use]
     pub fn with_data(mut self, data: impl Any + Send + Sync) -> Self {
-        Arc::make_mut(&mut self.0).data.push(Arc::new(data));
+        Arc::make_mut(&mut self.0).data.set(data);
         self
     }
 
@@ -124,6 +125,6 @@ impl Caller {
 
     /// The last attached value of type `T`.
     pub fn data<T: Any>(&self) -> Option<&T> {
-        self.0.data.iter().rev().find_map(|data| data.downcast_ref())
+        self.0.data.get()
     }
 }

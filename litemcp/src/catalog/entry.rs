@@ -5,14 +5,11 @@ use std::time::Duration;
 
 use super::environment::{Environment, Visibility};
 use super::input::Input;
-use super::listing;
+use super::listing::{self, Listed};
 use crate::access::{Caller, Item};
-use crate::error::ToolError;
 use crate::handler::{Definition, Kind};
-use crate::json::pointer_to;
-use crate::protocol::{CacheScope, Hints, tool_name};
+use crate::protocol::{Hints, tool_name};
 use crate::schema::{OutputSchema, Style};
-use crate::uri::{Key, Uri, UriTemplate};
 
 pub(crate) struct Entry {
     pub(crate) definition: Definition,
@@ -22,11 +19,7 @@ pub(crate) struct Entry {
     pub(crate) listing: String,
     /// A copy of its definition's key, which a search reaches with one cache miss less.
     pub(super) key: String,
-    /// What a resource is found by when its URI is written in another way.
-    pub(super) loose_uri: Key,
     pub(crate) timeout: Option<Duration>,
-    /// The template without its names; empty for a tool or a prompt.
-    pub(super) outline: String,
     pub(crate) load: Load,
     visibility: Visibility,
     is_listed_regardless_of_scopes: bool,
@@ -61,7 +54,9 @@ impl Entry {
             .and_then(|schema| note(schema.as_output(style), "output", &mut problems));
         let input = note(Input::new(&definition, environment), "input", &mut problems);
         let Some((input, input_schema)) = input else { return Err(problems) };
-        check_arguments(&definition, &input, &mut problems);
+        for kind in options.hooks.all::<dyn Listed>() {
+            problems.append(&mut kind.check(&definition, &input.schema));
+        }
         if !problems.is_empty() {
             return Err(problems);
         }
@@ -69,48 +64,22 @@ impl Entry {
         let (output, output_schema) = output.unzip();
         let timeout = options.timeout.or(environment.timeout);
         let listing =
-            listing::serialize(&definition, &input, &input_schema, output_schema.as_deref());
-        let outline = options.template.iter().flatten().map(UriTemplate::outline).collect();
-        let loose_uri = Uri::parse(&options.uri).loose_key();
+            listing::serialize(&definition, &input.schema, &input_schema, output_schema.as_deref());
         Ok(Self {
             key: definition.key().to_owned(),
             definition,
             input,
             output,
             listing,
-            loose_uri,
             timeout,
-            outline,
             load: Load::default(),
             visibility: environment.visibility.clone(),
             is_listed_regardless_of_scopes: environment.lists_regardless_of_scopes,
         })
     }
 
-    /// `None` for a tool, a prompt, and a resource whose URI has no variables.
-    pub(crate) fn template(&self) -> Option<&UriTemplate> {
-        self.definition
-            .options
-            .template
-            .as_ref()?
-            .as_ref()
-            .ok()
-            .filter(|template| template.variables().next().is_some())
-    }
-
-    /// Fails if this value of a template's variable may lead out of a folder.
-    pub(crate) fn check_variable(&self, name: &str, value: &str) -> Result<(), ToolError> {
-        let guarded = self.template().filter(|_| !self.definition.options.allow_paths);
-        guarded.and_then(|template| template.escape_in(name, value)).map_or(Ok(()), |why| {
-            let message = format!("{why}, which only a resource with `allow_paths` takes");
-            Err(ToolError::invalid_arguments(Vec::new()).with_issue(pointer_to("", name), message))
-        })
-    }
-
-    /// The length of a resource's URI without its variables.
-    pub(super) fn literal_bytes(&self) -> usize {
-        let parsed = self.definition.options.template.iter().flatten().next();
-        parsed.map_or(0, |template| template.specificity.0)
+    pub(crate) fn is_template(&self) -> bool {
+        self.definition.uri.contains('{')
     }
 
     /// Where it does not, the server must behave as if it had never been registered.
@@ -130,8 +99,8 @@ impl Entry {
     }
 
     pub(crate) fn item(&self) -> Item<'_> {
-        let Definition { kind, name, options, .. } = &self.definition;
-        let uri = (*kind == Kind::Resource).then_some(&*options.uri);
+        let Definition { kind, name, uri, .. } = &self.definition;
+        let uri = (*kind == Kind::Resource).then_some(&**uri);
         Item { kind: *kind, name, uri, hints: self.hints() }
     }
 
@@ -152,36 +121,6 @@ impl Entry {
 fn note<T>(compiled: Result<T, Vec<String>>, side: &str, problems: &mut Vec<String>) -> Option<T> {
     let in_schema = |problem| format!("in its {side} schema, {problem}");
     compiled.map_err(|found| problems.extend(found.into_iter().map(in_schema))).ok()
-}
-
-fn check_arguments(
-    Definition { kind, options, .. }: &Definition,
-    input: &Input,
-    problems: &mut Vec<String>,
-) {
-    match &options.template {
-        Some(Err(why)) => problems.push(format!("the URI {why}")),
-        Some(Ok(template)) => {
-            if options.input.is_some() {
-                input.check_strings_can_express("variable", problems);
-                input.check_against(template, problems);
-            }
-            if options.lister.is_some() && template.variables().next().is_none() {
-                problems.push(
-                    "only a template can `list` resources; a fixed URI lists itself".to_owned(),
-                );
-            }
-        }
-        None if *kind == Kind::Prompt => input.check_strings_can_express("argument", problems),
-        None => {}
-    }
-    for (name, _) in &options.completers {
-        let is_variable =
-            options.template.iter().flatten().any(|template| template.has_variable(name));
-        if input.schema.argument(name).is_none() && !is_variable {
-            problems.push(format!("it completes `{name}`, which is none of its arguments"));
-        }
-    }
 }
 
 fn check_options(definition: &Definition, environment: &Environment) -> Vec<String> {
@@ -212,10 +151,6 @@ fn check_options(definition: &Definition, environment: &Environment) -> Vec<Stri
     refuse_if(
         scoped && !environment.authenticates,
         "it has scopes, but the server identifies no caller; add `.authenticate(..)` or `.oauth(..)`",
-    );
-    refuse_if(
-        scoped && options.cache.scope == CacheScope::Public,
-        "it has scopes, so it must not be publicly cacheable",
     );
 
     for need in &options.signature.needs {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::access::{Caller, Item};
 use crate::handler::{CallContext, Shared};
-use crate::threads::catch;
+use crate::threads::{Hooks, catch};
 
 #[derive(Default)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent")]
@@ -21,6 +21,8 @@ pub(crate) struct Environment {
     pub(crate) allows_unknown_arguments: bool,
     pub(crate) timeout: Option<Duration>,
     pub(crate) visibility: Visibility,
+    /// Those that the server has without any entry.
+    pub(crate) hooks: Hooks,
     /// Weak, since the state holds the catalog.
     pub(super) shared: OnceLock<Weak<Shared>>,
 }

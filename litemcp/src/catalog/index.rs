@@ -3,24 +3,23 @@
 use std::sync::{Arc, OnceLock};
 
 use super::entry::Entry;
-use crate::json::JsonWriter;
-use crate::uri::{Prefilter, Uri};
+use crate::json::{Json, JsonWriter};
+
+/// Among a definition's extensions, it leaves that out of the lists of a client whose capabilities fail the test.
+pub(crate) struct ClientTest(pub(crate) fn(Json<'_>) -> bool);
 
 #[derive(Default)]
 pub(crate) struct Index {
     entries: Vec<Arc<Entry>>,
     with_scopes: usize,
-    with_client_test: usize,
-    /// These two are made when they are first needed.
-    whole_list: OnceLock<String>,
-    prefilter: OnceLock<Prefilter>,
+    /// It is made when it is first needed. It is `None` if some clients are not told of all entries.
+    whole_list: OnceLock<Option<String>>,
 }
 
 /// A copy is made to be changed, so it leaves behind what was made from the entries.
 impl Clone for Index {
     fn clone(&self) -> Self {
-        let Self { with_scopes, with_client_test, .. } = *self;
-        Self { entries: self.entries.clone(), with_scopes, with_client_test, ..Self::default() }
+        Self { entries: self.entries.clone(), with_scopes: self.with_scopes, ..Self::default() }
     }
 }
 
@@ -29,7 +28,7 @@ impl Index {
         self.entries.binary_search_by(|entry| (*entry.key).cmp(key))
     }
 
-    pub(super) fn get(&self, key: &str) -> Option<&Arc<Entry>> {
+    pub(crate) fn get(&self, key: &str) -> Option<&Arc<Entry>> {
         self.entries.get(self.search(key).ok()?)
     }
 
@@ -53,53 +52,34 @@ impl Index {
         self.with_scopes > 0
     }
 
-    /// Whether a part of it is not listed to some clients, even without `visible`.
-    pub(crate) fn can_differ(&self) -> bool {
-        self.has_scopes() || self.with_client_test > 0
-    }
-
-    /// The JSON array of all listings.
-    pub(crate) fn whole_list(&self) -> &str {
-        self.whole_list.get_or_init(|| {
-            let mut list = JsonWriter::default();
-            list.array(|list| {
-                for entry in &self.entries {
-                    list.raw(&entry.listing);
-                }
-            });
-            list.into_one_line()
-        })
-    }
-
-    /// The places in [`Self::entries`] of the templates that may match `uri`.
-    pub(super) fn candidates(&self, uri: &Uri) -> Vec<usize> {
+    /// The JSON array of all listings, unless scopes or a [`ClientTest`] keep some from a client.
+    pub(crate) fn whole_list(&self) -> Option<&str> {
         let make = || {
-            let mut prefilter = Prefilter::new();
-            for (place, entry) in self.entries.iter().enumerate() {
-                for literals in entry.template().iter().flat_map(|template| &template.literals) {
-                    prefilter.insert(literals, place);
-                }
-            }
-            prefilter
+            let is_tested = |entry: &Arc<Entry>| {
+                entry.definition.options.extensions.get::<ClientTest>().is_some()
+            };
+            (!self.has_scopes() && !self.entries.iter().any(is_tested)).then(|| {
+                let mut list = JsonWriter::default();
+                list.raw_array(&mut self.entries.iter().map(|entry| &*entry.listing));
+                list.into_one_line()
+            })
         };
-        self.prefilter.get_or_init(make).candidates(uri)
+        self.whole_list.get_or_init(make).as_deref()
     }
 
     /// The key must be new.
     pub(super) fn insert(&mut self, entry: Arc<Entry>) {
         let (Ok(place) | Err(place)) = self.search(entry.definition.key());
         self.with_scopes += usize::from(!entry.is_open_to(None));
-        self.with_client_test += usize::from(entry.definition.options.client_test.is_some());
         self.entries.insert(place, entry);
-        (self.whole_list, self.prefilter) = Default::default();
+        self.whole_list.take();
     }
 
     pub(super) fn remove(&mut self, entry: &Entry) {
         if let Ok(place) = self.search(entry.definition.key()) {
             self.with_scopes -= usize::from(!entry.is_open_to(None));
-            self.with_client_test -= usize::from(entry.definition.options.client_test.is_some());
             self.entries.remove(place);
-            (self.whole_list, self.prefilter) = Default::default();
+            self.whole_list.take();
         }
     }
 }

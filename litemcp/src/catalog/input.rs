@@ -1,10 +1,9 @@
-//! Works out a definition's input schema, and checks it against how the arguments will arrive.
+//! Works out a definition's input schema.
 
 use super::environment::Environment;
 use crate::handler::{Arguments, Definition, Kind};
 use crate::json::{Document, Json, Read, Trial};
-use crate::schema::{Argument, InputSchema, Repair, Style, Types, Usage};
-use crate::uri::UriTemplate;
+use crate::schema::{InputSchema, Repair, Style, Usage};
 
 pub(crate) struct Input {
     pub(crate) schema: InputSchema,
@@ -58,33 +57,5 @@ impl Input {
             None => (InputSchema::default(), InputSchema::ANY_OBJECT.to_owned()),
         };
         Ok((Self { schema, repair, whole: signature.whole }, document))
-    }
-
-    /// Prompt arguments and URI variables are single strings.
-    pub(super) fn check_strings_can_express(&self, noun: &str, problems: &mut Vec<String>) {
-        for Argument { name, types, .. } in &self.schema.arguments {
-            if !types.overlaps(Types::STRING | Types::NUMBER | Types::BOOLEAN) {
-                problems.push(format!(
-                    "the {noun} `{name}` is {types}, but it arrives as one string; \
-                     make it a string, a number, a boolean or an enum of names"
-                ));
-            }
-        }
-    }
-
-    pub(super) fn check_against(&self, template: &UriTemplate, problems: &mut Vec<String>) {
-        for variable in template.variables() {
-            if self.schema.argument(variable).is_none() {
-                problems
-                    .push(format!("the URI variable `{variable}` has no argument of that name"));
-            }
-        }
-        for Argument { name, is_required, .. } in &self.schema.arguments {
-            if *is_required && !template.has_variable(name) {
-                problems.push(format!(
-                    "the argument `{name}` is required, but the URI has no `{{{name}}}`"
-                ));
-            }
-        }
     }
 }

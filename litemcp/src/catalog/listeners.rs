@@ -1,7 +1,6 @@
 //! Tells open `subscriptions/listen` requests what has changed.
 
 use std::collections::{HashMap, VecDeque};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, Thread};
 
@@ -11,17 +10,11 @@ use crate::access::{Caller, Shares, Shortage};
 use crate::error::ToolError;
 use crate::handler::Kind;
 use crate::threads::lock;
-use crate::uri::Uri;
 
 /// The memory that the listeners' URIs may take together.
 const MAX_URI_BYTES: usize = 64 << 20;
 /// Each listener may take this much outside that sum, so that a few large ones shut nobody out.
 const FREE_URI_BYTES: usize = 512;
-
-/// The same for equivalent URIs. At worst, a collision announces a change that was none.
-fn key_of(uri: &str) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(Uri::parse(uri).key())
-}
 
 #[derive(Clone, PartialEq)]
 pub(crate) enum Change {
@@ -37,17 +30,12 @@ pub(crate) struct Interest {
 }
 
 pub(crate) struct Watched {
-    key: u64,
+    /// It is the same for equivalent URIs. At worst, a collision announces a change that was none.
+    pub(crate) key: u64,
     /// As it was written.
-    uri: Arc<str>,
+    pub(crate) uri: Arc<str>,
     /// Whether a guard or a read has allowed it. Without callers, neither need have.
-    is_vetted: bool,
-}
-
-impl Watched {
-    pub(crate) fn new(uri: &str, is_vetted: bool) -> Self {
-        Self { key: key_of(uri), uri: uri.into(), is_vetted }
-    }
+    pub(crate) is_vetted: bool,
 }
 
 impl Interest {
@@ -68,10 +56,6 @@ impl Interest {
         const OVERHEAD: usize = 64;
         let bytes: usize = self.uris.iter().flatten().map(|one| one.uri.len() + OVERHEAD).sum();
         bytes.saturating_sub(FREE_URI_BYTES)
-    }
-
-    fn watching(&self, key: u64) -> impl Iterator<Item = &Watched> {
-        self.uris.iter().flatten().filter(move |one| one.key == key)
     }
 }
 
@@ -94,10 +78,10 @@ impl Listener {
     }
 
     /// `entry` is the one that serves the URI.
-    fn news_of(&self, watched: &Watched, entry: &Entry) -> Option<Change> {
+    fn news_of(&self, watched: &Watched, entry: &Entry, catalog: &Snapshot) -> Option<Change> {
         let caller = self.caller.as_ref();
-        let is_granted = watched.is_vetted
-            || (caller.is_none() && entry.definition.options.subscription_guard.is_none());
+        let is_granted =
+            watched.is_vetted || (caller.is_none() && !catalog.lookup()?.is_guarded(entry));
         (is_granted && entry.is_open_to(caller) && entry.exists_for(caller))
             .then(|| Change::Resource(Arc::clone(&watched.uri)))
     }
@@ -167,7 +151,7 @@ impl Listeners {
 
     /// Announces each list that one of `entries` has come to or gone from.
     pub(super) fn entries_changed(&self, entries: &[Arc<Entry>]) {
-        self.publish(|listener| {
+        self.publish(&|listener| {
             let (interest, caller) = (listener.interest(), &listener.caller);
             let is_touched = |kind: &&Kind| {
                 let mut own = entries.iter().filter(|entry| entry.definition.kind == **kind);
@@ -178,34 +162,37 @@ impl Listeners {
     }
 
     pub(crate) fn resource_list_changed(&self) {
-        self.publish(|listener| {
+        self.publish(&|listener| {
             let is_wanted = listener.interest().lists.contains(&Kind::Resource);
             Vec::from_iter(is_wanted.then_some(Change::List(Kind::Resource)))
         });
     }
 
-    pub(super) fn resource_changed(&self, uri: &str, entry: &Entry) {
-        let key = key_of(uri);
-        self.publish(|listener| {
-            listener
-                .interest()
-                .watching(key)
-                .filter_map(|one| listener.news_of(one, entry))
-                .collect()
+    pub(super) fn resource_changed(&self, uri: &str, catalog: &Snapshot) {
+        let Some((lookup, (entry, _))) = catalog.lookup().zip(catalog.resolve(uri, &|_| true))
+        else {
+            return;
+        };
+        let key = lookup.hash(uri);
+        self.publish(&|listener| {
+            let interest = listener.interest();
+            let watching = interest.uris.iter().flatten().filter(|one| one.key == key);
+            watching.filter_map(|one| listener.news_of(one, entry, catalog)).collect()
         });
     }
 
     /// For when the news of some has been lost.
     pub(crate) fn any_resource_may_have_changed(&self, catalog: &Snapshot) {
-        self.publish(|listener| {
-            let news =
-                |one: &Watched| listener.news_of(one, catalog.resolve(&one.uri, &|_| true)?.0);
+        self.publish(&|listener| {
+            let news = |one: &Watched| {
+                listener.news_of(one, catalog.resolve(&one.uri, &|_| true)?.0, catalog)
+            };
             listener.interest().uris.iter().flatten().filter_map(news).collect()
         });
     }
 
     /// Queues for each listener the changes that it is to hear.
-    fn publish(&self, wanted: impl Fn(&Listener) -> Vec<Change>) {
+    fn publish(&self, wanted: &dyn Fn(&Listener) -> Vec<Change>) {
         // `wanted` may run the user's hooks, and so must not hold the lock.
         let open: Vec<_> = lock(&self.0).open.values().cloned().collect();
         for listener in open {

@@ -8,7 +8,6 @@ mod input;
 mod listeners;
 mod listing;
 mod registry;
-mod rules;
 mod snapshot;
 
 pub use changes::Changes;
@@ -16,8 +15,8 @@ pub use registry::Catalog;
 
 pub(crate) use entry::Entry;
 pub(crate) use environment::Environment;
-pub(crate) use index::Index;
+pub(crate) use index::{ClientTest, Index};
 pub(crate) use input::Input;
 pub(crate) use listeners::{Change, Control, Heard, Interest, Subscription, Watched};
-pub(crate) use rules::Rules;
-pub(crate) use snapshot::Snapshot;
+pub(crate) use listing::Listed;
+pub(crate) use snapshot::{Exists, Lookup, Rules, Snapshot};

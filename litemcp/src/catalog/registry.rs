@@ -9,8 +9,7 @@ use super::entry::Entry;
 use super::environment::Environment;
 use super::input::Input;
 use super::listeners::Listeners;
-use super::rules::Rules;
-use super::snapshot::Snapshot;
+use super::snapshot::{Rules, Snapshot};
 use crate::access::Caller;
 use crate::error::BuildError;
 use crate::handler::{Definition, Shared};
@@ -50,7 +49,6 @@ impl fmt::Debug for Catalog {
 type Relay = Box<dyn Fn(Option<&str>) + Send + Sync>;
 
 struct Registry {
-    rules: &'static [&'static dyn Rules],
     environment: Environment,
     /// Held only to copy or to replace the pointer.
     current: Mutex<Arc<Snapshot>>,
@@ -61,9 +59,8 @@ struct Registry {
 }
 
 impl Catalog {
-    pub(crate) fn new(environment: Environment, rules: &'static [&'static dyn Rules]) -> Self {
+    pub(crate) fn new(environment: Environment) -> Self {
         Self(Arc::new(Registry {
-            rules,
             environment,
             current: Mutex::default(),
             changing: Mutex::default(),
@@ -79,6 +76,7 @@ impl Catalog {
         let (mut snapshot, mut problems) = (Snapshot::default(), Vec::new());
         // What a server announces must not depend on what it hides.
         snapshot.history.kinds = [self.may_hide(); 4];
+        snapshot.history.hooks = environment.hooks.clone();
         // A definition that was refused still claims its name, so that a duplicate shows now.
         let mut refused: Vec<Source> = Vec::new();
         for definition in definitions {
@@ -101,7 +99,7 @@ impl Catalog {
                 }
             }
         }
-        problems.extend(self.broken_links(&snapshot, &refused));
+        problems.extend(Self::broken_links(&snapshot, &refused));
         *lock(&self.0.current) = Arc::new(snapshot);
         problems
     }
@@ -168,7 +166,7 @@ impl Catalog {
             touched.extend(old.into_iter().chain(new));
         }
         if problems.is_empty() {
-            problems = self.broken_links(&next, &[]);
+            problems = Self::broken_links(&next, &[]);
         }
         if problems.is_empty() {
             *lock(&self.0.current) = Arc::new(next);
@@ -184,7 +182,7 @@ impl Catalog {
 
     fn check(&self, mut definition: Definition) -> Result<Arc<Entry>, Vec<String>> {
         let (source, mut problems) = (Source::of(&definition), Vec::new());
-        for rules in self.0.rules.iter().filter(|_| source.label.is_some()) {
+        for rules in definition.options.hooks.clone().all::<dyn Rules>() {
             problems.extend(rules.prepare(&mut definition, &self.0.environment));
         }
         match Entry::new(definition, &self.0.environment) {
@@ -197,9 +195,9 @@ impl Catalog {
     }
 
     /// A link to a resource that was refused is no further mistake.
-    fn broken_links(&self, snapshot: &Snapshot, refused: &[Source]) -> Vec<String> {
+    fn broken_links(snapshot: &Snapshot, refused: &[Source]) -> Vec<String> {
         let mut problems = Vec::new();
-        for rules in self.0.rules {
+        for rules in snapshot.history.hooks.all::<dyn Rules>() {
             for (entry, uri, problem) in rules.broken_links(snapshot) {
                 if !refused.iter().any(|one| one.label == Some(format!("resource `{uri}`"))) {
                     problems.push(Source::of(&entry.definition).sentence(&problem));
@@ -216,9 +214,7 @@ impl Catalog {
     }
 
     pub(crate) fn announce_here(&self, uri: &str) {
-        if let Some((entry, _)) = self.snapshot().resolve(uri, &|_| true) {
-            self.0.listeners.resource_changed(uri, entry);
-        }
+        self.0.listeners.resource_changed(uri, &self.snapshot());
     }
 
     /// Tells clients that a template's [`list`](crate::server::Resource::list) has changed.

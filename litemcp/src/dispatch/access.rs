@@ -34,20 +34,3 @@ pub(crate) fn authorize(
     }
     Ok(())
 }
-
-/// A template's handler cannot tell `users://admin?` from `users://admin`. So its caller must also
-/// be allowed to use each resource that `uri` is another way to write.
-pub(crate) fn authorize_aliases(
-    request: &Request<'_>,
-    entry: &Entry,
-    uri: &str,
-) -> Result<(), Failure> {
-    if !request.catalog.has_scoped_resources() && request.dispatcher.settings.authorizers.is_empty()
-    {
-        return Ok(());
-    }
-    // A hook that guards a fixed resource by its URI knows it as it was defined.
-    let named = |other: &Entry| other.template().map(|_| uri);
-    let aliases = request.catalog.aliases(uri, entry, &request.exists());
-    aliases.into_iter().try_for_each(|other| authorize(request, other, named(other)))
-}

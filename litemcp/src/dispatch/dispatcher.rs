@@ -13,7 +13,7 @@ use crate::error::io_error;
 use crate::handler::Shared;
 use crate::json::JsonWriter;
 use crate::threads::workers::{self, Workers};
-use crate::threads::{Budget, TypeMap, Watchdog, deadline_after, tokio};
+use crate::threads::{Budget, Hooks, TypeMap, Watchdog, deadline_after, tokio};
 
 /// Calls are cancelled for the last quarter of `drain_timeout`, but for no longer than this.
 const LONGEST_CLEAN_UP: Duration = Duration::from_secs(5);
@@ -40,7 +40,8 @@ pub(crate) struct Dispatcher {
     pub(crate) settings: Settings,
     pub(crate) catalog: Catalog,
     pub(crate) observers: Observers,
-    pub(crate) lifecycles: Vec<Arc<dyn Lifecycle>>,
+    /// Those that the builder has installed. Entries bring others along.
+    pub(crate) hooks: Hooks,
     pub(crate) extensions: TypeMap,
     pub(crate) workers: Arc<Workers>,
     pub(crate) request_budget: Arc<Budget>,
@@ -59,7 +60,7 @@ impl Dispatcher {
     pub(crate) fn new(settings: Settings, catalog: Catalog, shared: Arc<Shared>) -> Self {
         Self {
             observers: Observers::default(),
-            lifecycles: Vec::new(),
+            hooks: Hooks::default(),
             extensions: TypeMap::default(),
             catalog,
             workers: settings
@@ -76,6 +77,10 @@ impl Dispatcher {
             }),
             settings,
         }
+    }
+
+    pub(crate) fn lifecycles(&self) -> Vec<&'static dyn Lifecycle> {
+        self.hooks.all().chain(self.catalog.snapshot().history.hooks.all()).collect()
     }
 
     /// Ends the subscriptions, and starts the clock for the calls. It gives the time at which those
@@ -99,7 +104,7 @@ impl Dispatcher {
         let deadline = self.shared.drain.end_by(cancel_at, deadline_after(now, limit));
         self.watchdog.set_last_deadline(deadline);
         self.catalog.listeners().end_all();
-        self.lifecycles.iter().for_each(|extension| extension.shutdown(self));
+        self.lifecycles().iter().for_each(|extension| extension.shutdown(self));
         deadline
     }
 
@@ -137,6 +142,6 @@ impl Dispatcher {
 
     /// The extension that was installed first is waited for last, since others may still give it work.
     pub(crate) fn await_extensions(&self, deadline: Instant) {
-        self.lifecycles.iter().rev().for_each(|extension| extension.await_end(self, deadline));
+        self.lifecycles().iter().rev().for_each(|extension| extension.await_end(self, deadline));
     }
 }

@@ -6,7 +6,7 @@ use super::dispatcher::Dispatcher;
 use super::inbound::Inbound;
 use super::reply;
 use super::status::CallStatus;
-use crate::catalog::{Entry, Snapshot};
+use crate::catalog::{ClientTest, Entry, Snapshot};
 use crate::handler::Kind;
 use crate::json::{Json, JsonWriter};
 use crate::jsonrpc::RpcError;
@@ -44,6 +44,11 @@ impl<'r> Request<'r> {
         })
     }
 
+    /// Whether it has this method, and is no notification.
+    pub(crate) fn asks_for(&self, method: &str) -> bool {
+        self.inbound.method == method && self.inbound.id.is_some()
+    }
+
     pub(crate) fn param(&self, key: &str) -> Option<Json<'r>> {
         self.params?.field(key)
     }
@@ -62,9 +67,9 @@ impl<'r> Request<'r> {
 
     /// Whether its client may be told of the entry.
     pub(crate) fn lists(&self, entry: &Entry) -> bool {
-        let passes = |test| self.capabilities().is_none_or(test);
+        let passes = |&ClientTest(test): &ClientTest| self.capabilities().is_none_or(test);
         entry.is_listed_for(self.inbound.caller())
-            && entry.definition.options.client_test.is_none_or(passes)
+            && entry.definition.options.extensions.get().is_none_or(passes)
     }
 
     /// Writes the reply, with the members of its result.

@@ -63,7 +63,7 @@ fn serve<'m>(
     out: &mut JsonWriter,
 ) -> Result<CallStatus, Failure> {
     let envelope = envelope::read(message, inbound)?;
-    for extension in dispatcher.methods() {
+    for extension in dispatcher.hooks.all::<dyn methods::Methods>() {
         if let Some(status) = extension.receive(dispatcher, inbound, message, claim)? {
             return Ok(status);
         }

@@ -28,7 +28,7 @@ use crate::text::shorten;
 /// ```
 #[derive(Clone)]
 #[must_use]
-pub struct ToolError(Box<Fields>);
+pub struct ToolError(Arc<Fields>);
 
 #[derive(Clone)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent")]
@@ -63,7 +63,7 @@ impl Serialize for ToolError {
 
 impl<'de> Deserialize<'de> for ToolError {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        Box::deserialize(input).map(Self)
+        Fields::deserialize(input).map(|fields| Self(Arc::new(fields)))
     }
 }
 
@@ -90,9 +90,15 @@ macro_rules! constructors {
 impl ToolError {
     /// An error with the given code, and that code's default retry policy.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        Self(Box::new(Fields {
+        Self::of(code, message.into())
+    }
+
+    /// Hundreds of places make, change or drop an error. This and the `Arc` keep the code for that in one.
+    #[inline(never)]
+    fn of(code: ErrorCode, message: String) -> Self {
+        Self(Arc::new(Fields {
             code,
-            message: message.into(),
+            message,
             retryable: code.retryable_by_default(),
             retry_after_ms: None,
             issues: Vec::new(),
@@ -104,6 +110,11 @@ impl ToolError {
             is_refusal: false,
             is_of_handler: false,
         }))
+    }
+
+    #[inline(never)]
+    fn fields(&mut self) -> &mut Fields {
+        Arc::make_mut(&mut self.0)
     }
 
     constructors! {
@@ -120,33 +131,33 @@ impl ToolError {
 
     /// Says whether the same call may succeed later.
     pub fn retryable(mut self, retryable: bool) -> Self {
-        (self.0.retryable, self.0.retry_by) = (retryable, RetryBy::Author);
-        self.0.is_of_handler = false;
+        let own = self.fields();
+        (own.retryable, own.retry_by, own.is_of_handler) = (retryable, RetryBy::Author, false);
         self
     }
 
     /// Says how long to wait before trying again, which makes the error retryable.
     pub fn retry_after_ms(mut self, milliseconds: u64) -> Self {
-        self.0.retry_after_ms = Some(milliseconds);
+        self.fields().retry_after_ms = Some(milliseconds);
         self.retryable(true)
     }
 
     /// Adds a problem with one argument. `path` is a JSON Pointer such as `/lines/0/sku`.
     pub fn with_issue(mut self, path: impl Into<String>, message: impl Into<String>) -> Self {
-        self.0.issues.push(Issue::new(path.into(), message.into()));
+        self.fields().issues.push(Issue::new(path.into(), message.into()));
         self
     }
 
     /// Attaches data for the client.
     pub fn with_details(mut self, details: Value) -> Self {
-        self.0.details = Some(details);
+        self.fields().details = Some(details);
         self
     }
 
     /// Attaches the cause, for the operator. The client reads it only with
     /// [`show_causes`](crate::ServerBuilder::show_causes).
     pub fn with_source(mut self, source: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
-        self.0.source = Some(Arc::from(source.into()));
+        self.fields().source = Some(Arc::from(source.into()));
         self
     }
 
@@ -155,17 +166,17 @@ impl ToolError {
     }
 
     pub(crate) fn blocks_mut(&mut self) -> &mut Vec<Value> {
-        &mut self.0.content
+        &mut self.fields().content
     }
 
     pub(crate) fn converted(mut self) -> Self {
-        self.0.retry_by = RetryBy::Conversion;
+        self.fields().retry_by = RetryBy::Conversion;
         self
     }
 
     /// Notes that a handler has returned it.
     pub(crate) fn of_handler(mut self) -> Self {
-        self.0.is_of_handler = self.0.retry_by != RetryBy::Conversion;
+        self.fields().is_of_handler = self.0.retry_by != RetryBy::Conversion;
         self
     }
 
@@ -181,7 +192,7 @@ impl ToolError {
     /// A rate limit keeps its delay, which holds for any other call too.
     pub(crate) fn without_retry(mut self) -> Self {
         if self.is_of_a_failed_service() {
-            self.0.retry_after_ms = None;
+            self.fields().retry_after_ms = None;
         }
         self.retryable(false)
     }
@@ -199,18 +210,18 @@ impl ToolError {
 
     /// As the last word on an idempotency key whose handler has acted.
     pub(crate) fn of_an_unknown_outcome(mut self) -> Self {
-        self.0.message += "; its outcome is unknown, so find out whether it has taken effect before you use a new key";
+        self.fields().message += "; its outcome is unknown, so find out whether it has taken effect before you use a new key";
         self.without_retry()
     }
 
     pub(crate) fn into_refusal(mut self) -> Self {
-        self.0.is_refusal = true;
+        self.fields().is_refusal = true;
         self
     }
 
     /// The mark is taken off, since an outer handler that passes the error on may have acted.
     pub(crate) fn take_refusal(&mut self) -> bool {
-        std::mem::take(&mut self.0.is_refusal)
+        std::mem::take(&mut self.fields().is_refusal)
     }
 
     /// Its source, and the source of that, and so on.
@@ -226,7 +237,8 @@ impl ToolError {
         for cause in self.causes() {
             message.extend([": ", &shorten(&cause.to_string(), 2000)]);
         }
-        (self.0.message, self.0.shows_causes) = (message, true);
+        let own = self.fields();
+        (own.message, own.shows_causes) = (message, true);
         self
     }
 
@@ -234,7 +246,8 @@ impl ToolError {
     pub(crate) fn abridged(&self, notice: &str) -> Self {
         let mut short =
             Self::new(self.code(), format!("{}; {notice}", shorten(self.message(), 1000)));
-        (short.0.retryable, short.0.retry_after_ms) = (self.0.retryable, self.0.retry_after_ms);
+        let own = short.fields();
+        (own.retryable, own.retry_after_ms) = (self.0.retryable, self.0.retry_after_ms);
         short
     }
 
@@ -247,7 +260,7 @@ impl ToolError {
     }
 
     pub(crate) fn with_issues(mut self, issues: Vec<Issue>) -> Self {
-        self.0.issues = issues;
+        self.fields().issues = issues;
         self
     }
 

@@ -18,9 +18,8 @@ pub use serde;
 pub use crate::handler::{OfPrompt, OfResource, OfTool};
 
 use crate::error::ToolError;
-use crate::handler::{
-    Arguments, CallContext, Definition, Kind, Need, Output, Prompt, Resource, Tool,
-};
+use crate::handler::{Arguments, CallContext, Definition, Kind, Need, Output, Tool};
+use crate::kinds::{Prompt, Resource};
 use crate::schema::Schema;
 
 /// The fallbacks that tell types apart. They are imported by a glob, and so without their names.
@@ -154,7 +153,7 @@ impl Function {
     }
 
     pub fn prompt(self) -> Prompt {
-        Prompt(Definition { kind: Kind::Prompt, ..self.0 })
+        Prompt::of(self.0)
     }
 
     pub fn resource(self, uri: &str) -> Resource {

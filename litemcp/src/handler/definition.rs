@@ -5,30 +5,20 @@ use std::panic::Location;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Arguments, CallContext, Completer, Need, Output};
+use super::{Arguments, CallContext, Need, Output};
 use crate::error::ToolError;
-use crate::json::{Json, ReadError};
-use crate::protocol::{Cache, Hints, Icon, Kind};
+use crate::json::ReadError;
+use crate::protocol::{Hints, Icon, Kind};
 use crate::schema::{Amend, Schema};
-use crate::threads::TypeMap;
-use crate::uri::UriTemplate;
+use crate::threads::{Hooks, TypeMap};
 
 pub(crate) type Handler =
     Box<dyn Fn(Arguments<'_>, &Arc<CallContext>) -> Result<Output, ToolError> + Send + Sync>;
 
-/// Gives a template's resources as URIs and JSON, with this media type where they have none.
-pub(crate) type Lister = Box<
-    dyn Fn(&CallContext, Option<&str>) -> Result<Vec<(String, String)>, ToolError> + Send + Sync,
->;
-
 /// Parses arguments as the handler's type, and drops them.
 type Probe = fn(Arguments<'_>) -> Result<(), ReadError>;
 
-/// Decides on a subscription, by its arguments.
-pub(crate) type Guard =
-    Box<dyn Fn(Arguments<'_>, &CallContext) -> Result<(), ToolError> + Send + Sync>;
-
-/// A [`Tool`](super::Tool), [`Resource`](super::Resource) or [`Prompt`](super::Prompt), ready to be
+/// A [`Tool`](super::Tool), [`Resource`](crate::server::Resource) or [`Prompt`](crate::server::Prompt), ready to be
 /// [registered](crate::ServerBuilder::register).
 ///
 /// ```
@@ -44,14 +34,15 @@ pub(crate) type Guard =
 pub struct Definition {
     pub(crate) kind: Kind,
     pub(crate) name: String,
+    /// Empty unless it is a resource.
+    pub(crate) uri: String,
     pub(crate) handler: Handler,
     pub(crate) defined_at: &'static Location<'static>,
     pub(crate) options: Box<Options>,
 }
 
-/// Everything that can be left unsaid. Each wrapper sets only what its kind has.
+/// What any kind of handler may leave unsaid. A kind or an extension keeps its own settings in `extensions`.
 #[derive(Default)]
-#[expect(clippy::struct_excessive_bools, reason = "they are independent")]
 pub(crate) struct Options {
     pub(crate) title: Option<String>,
     pub(crate) description: Option<String>,
@@ -66,28 +57,14 @@ pub(crate) struct Options {
     pub(crate) raw_schemas: bool,
     pub(crate) hints: Hints,
 
-    pub(crate) uri: String,
-    /// For a resource: its URI, or what is wrong with that.
-    pub(crate) template: Option<Result<UriTemplate, String>>,
-    pub(crate) allow_paths: bool,
-    pub(crate) mime_type: Option<String>,
-    pub(crate) cache: Cache,
-    pub(crate) lister: Option<Lister>,
-    pub(crate) subscription_guard: Option<Guard>,
-    pub(crate) completers: Vec<(String, Completer)>,
-
     /// For a method that only describes other entries. Hooks and middleware are asked about those, and not about it.
     pub(crate) is_list: bool,
 
     /// Add the arguments of extensions to the input schema.
     pub(crate) amendments: Vec<Amend>,
-    /// Present if an extension keeps a repeated call from acting twice. It tells a client how to repeat one.
-    pub(crate) retry_advice: Option<&'static str>,
-    /// Leaves it out of the lists of a client that has declared capabilities which fail this test.
-    pub(crate) client_test: Option<fn(Json<'_>) -> bool>,
-    /// The extension of the protocol that it uses.
-    pub(crate) protocol_extension: Option<&'static str>,
     pub(crate) extensions: TypeMap,
+    /// The code that it brings along, for itself and for its server.
+    pub(crate) hooks: Hooks,
 
     pub(crate) signature: Signature,
     /// A mistake that was found before the server is built, and is reported with the others.
@@ -109,12 +86,13 @@ pub(crate) struct Signature {
 impl Definition {
     #[track_caller]
     pub(crate) fn new(kind: Kind, name: String, handler: Handler) -> Self {
-        Self { kind, name, handler, defined_at: Location::caller(), options: Box::default() }
+        let (defined_at, options) = (Location::caller(), Box::default());
+        Self { kind, name, uri: String::new(), handler, defined_at, options }
     }
 
     /// What it is found by: a resource's URI, or the name.
     pub(crate) fn key(&self) -> &str {
-        if self.kind == Kind::Resource { &self.options.uri } else { &self.name }
+        if self.kind == Kind::Resource { &self.uri } else { &self.name }
     }
 
     /// Its place in the source, as `file:line`.
@@ -183,4 +161,4 @@ macro_rules! common_methods {
         }
     };
 }
-pub(super) use common_methods;
+pub(crate) use common_methods;

@@ -216,8 +216,13 @@ impl CallContext {
         // A handler may call into a server itself.
         let outer = SCOPE.replace(Scope { owner: self.address(), ..Scope::default() });
         let result = catch(work).flatten();
+        let ended = self.end_scope(outer, result.is_ok());
+        result.and_then(|output| ended.map(|()| output))
+    }
+
+    fn end_scope(&self, outer: Scope, has_succeeded: bool) -> Result<(), ToolError> {
         let made = SCOPE.replace(outer).made;
-        let wants_commit = result.is_ok() && self.per_call.has_transaction.load(Relaxed);
+        let wants_commit = has_succeeded && self.per_call.has_transaction.load(Relaxed);
         let commits = if wants_commit { self.may_commit() } else { Ok(false) };
         let ended = made.into_iter().rev().fold(commits, |commits, (id, value)| {
             let commit = self.maker(id).and_then(|maker| maker.commit.as_ref());
@@ -231,7 +236,7 @@ impl CallContext {
             };
             commits.and_then(|commits| ended.map(|()| commits))
         });
-        result.and_then(|output| ended.map(|_| output))
+        ended.map(drop)
     }
 
     /// Work that was cut short fails afterwards, and work that is suspended runs again.

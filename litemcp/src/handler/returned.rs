@@ -42,11 +42,11 @@ pub(super) mod sealed {
 )]
 pub trait ToolOutput: sealed::IntoOutput<OfTool> {}
 
-/// What the closure of a [`Resource`](super::Resource) can return: text, bytes, JSON, contents with a media type, or a
+/// What the closure of a [`Resource`](crate::server::Resource) can return: text, bytes, JSON, contents with a media type, or a
 /// [`View`](crate::protocol::View).
 pub trait ResourceOutput: sealed::IntoOutput<OfResource> {}
 
-/// What a [`Prompt`](super::Prompt) can return: the text of one user message, or messages.
+/// What a [`Prompt`](crate::server::Prompt) can return: the text of one user message, or messages.
 pub trait PromptOutput: sealed::IntoOutput<OfPrompt> {}
 
 impl Output {
@@ -68,7 +68,7 @@ impl Output {
 
 impl Definition {
     #[track_caller]
-    pub(super) fn of_closure<A: DeserializeOwned, R: sealed::IntoOutput<Of>, Of>(
+    pub(crate) fn of_closure<A: DeserializeOwned, R: sealed::IntoOutput<Of>, Of>(
         kind: Kind,
         name: String,
         closure: impl Fn(A, &CallContext) -> Result<R, ToolError> + Send + Sync + 'static,

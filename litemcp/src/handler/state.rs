@@ -1,9 +1,10 @@
 //! What all calls of one server share: above all the values that handlers borrow, found by their type.
 
-use std::any::{Any, TypeId, type_name};
+use std::any::{TypeId, type_name};
 use std::sync::Arc;
 
 use super::drain::Drain;
+use crate::threads::TypeMap;
 use crate::threads::tokio::Runtime;
 
 #[derive(Default)]
@@ -17,29 +18,19 @@ pub(crate) struct Shared {
     pub(crate) drain: Drain,
 }
 
+/// Each value is an `Arc<T>`, since `Any` cannot be cast to an unsized `T`.
 #[derive(Default)]
-pub(crate) struct States {
-    /// Each value is an `Arc<T>`, since `Any` cannot be cast to an unsized `T`.
-    values: Vec<(TypeId, Box<dyn Any + Send + Sync>)>,
-}
+pub(crate) struct States(TypeMap);
 
 impl States {
     pub(crate) fn insert<T: Send + Sync + 'static>(&mut self, value: T) {
-        self.values.push((TypeId::of::<T>(), Box::new(Arc::new(value))));
+        self.0.set(Arc::new(value));
     }
 
     /// Finds a `T`, or an `Arc<T>` that the program shares with the server.
     pub(crate) fn get<T: ?Sized + 'static>(&self) -> Option<&T> {
-        self.exactly::<T>().or_else(|| self.exactly::<Arc<T>>().map(|shared| &**shared))
-    }
-
-    fn exactly<T: ?Sized + 'static>(&self) -> Option<&T> {
-        let (_, value) = self.values.iter().rev().find(|(id, _)| *id == TypeId::of::<T>())?;
-        value.downcast_ref::<Arc<T>>().map(|value| &**value)
-    }
-
-    pub(crate) fn types(&self) -> impl Iterator<Item = TypeId> {
-        self.values.iter().map(|&(id, _)| id)
+        let shared = || self.0.get::<Arc<Arc<T>>>().map(|shared| &**shared);
+        self.0.get::<Arc<T>>().or_else(shared).map(|value| &**value)
     }
 }
 

@@ -10,6 +10,8 @@ use super::spares::TEXTS;
 const RUN: usize = 64;
 
 /// The one place where JSON is put together from bytes. It places every comma and bracket.
+///
+/// Its steps are not inlined, since hundreds of callers would each have a copy.
 #[derive(Debug, Default)]
 pub(crate) struct JsonWriter {
     bytes: Vec<u8>,
@@ -32,31 +34,44 @@ impl JsonWriter {
 
     pub(crate) fn object(&mut self, members: impl FnOnce(&mut Self)) -> &mut Self {
         members(self.raw("{"));
-        self.bytes.push(b'}');
-        self
+        self.close(b'}')
     }
 
     pub(crate) fn array(&mut self, items: impl FnOnce(&mut Self)) -> &mut Self {
         items(self.raw("["));
-        self.bytes.push(b']');
+        self.close(b']')
+    }
+
+    /// Adds an array of values that are JSON already.
+    pub(crate) fn raw_array(&mut self, items: &mut dyn Iterator<Item = &str>) -> &mut Self {
+        self.array(|list| items.for_each(|item| _ = list.raw(item)))
+    }
+
+    #[inline(never)]
+    fn close(&mut self, bracket: u8) -> &mut Self {
+        self.bytes.push(bracket);
         self
     }
 
     /// Starts a member whose name is one of our own, and so needs no escapes.
+    #[inline(never)]
     pub(crate) fn key(&mut self, name: &'static str) -> &mut Self {
-        self.raw("\"");
+        self.separate();
+        self.bytes.push(b'"');
         self.bytes.extend_from_slice(name.as_bytes());
         self.bytes.extend_from_slice(b"\":");
         self
     }
 
     /// Starts a member with any name.
+    #[inline(never)]
     pub(crate) fn escaped_key(&mut self, name: &str) -> &mut Self {
         self.value(name).bytes.push(b':');
         self
     }
 
     /// Adds a value of one of our own types, none of which can fail to serialize.
+    #[inline(never)]
     pub(crate) fn value(&mut self, value: &(impl Serialize + ?Sized)) -> &mut Self {
         self.separate();
         let written = serde_json::to_writer(&mut self.bytes, value);
@@ -65,6 +80,7 @@ impl JsonWriter {
     }
 
     /// Adds a value that is JSON already.
+    #[inline(never)]
     pub(crate) fn raw(&mut self, json: &str) -> &mut Self {
         self.separate();
         self.bytes.extend_from_slice(json.as_bytes());
@@ -138,6 +154,7 @@ impl JsonWriter {
         &self.bytes
     }
 
+    #[inline(never)]
     pub(crate) fn into_text(self) -> String {
         String::from_utf8(self.bytes).unwrap_or_default()
     }
@@ -181,12 +198,12 @@ pub(crate) fn to_text(value: &(impl Serialize + ?Sized)) -> String {
 ///
 /// A `RawValue` can hold CR and LF, which in JSON are only ever white space. The other three are only ever in a string.
 pub(crate) fn on_one_line(json: &[u8]) -> Cow<'_, [u8]> {
-    const LINE_ENDS: [(&str, &str); 5] = [
-        ("\n", " "),
-        ("\r", " "),
-        ("\u{85}", "\\u0085"),
-        ("\u{2028}", "\\u2028"),
-        ("\u{2029}", "\\u2029"),
+    const LINE_ENDS: [(char, &str); 5] = [
+        ('\n', " "),
+        ('\r', " "),
+        ('\u{85}', "\\u0085"),
+        ('\u{2028}', "\\u2028"),
+        ('\u{2029}', "\\u2029"),
     ];
     if is_plain_ascii(json) {
         return json.into();
@@ -196,19 +213,22 @@ pub(crate) fn on_one_line(json: &[u8]) -> Cow<'_, [u8]> {
     let may_end_line =
         |byte: u8| (byte == b'\n') | (byte == b'\r') | (byte == 0x85) | (byte | 1 == 0xA9);
     let suspect = json.iter().fold(0, |found, &byte| found | u8::from(may_end_line(byte))) != 0;
-    let Some(text) = suspect.then(|| str::from_utf8(json).ok()).flatten() else {
+    let text = suspect.then(|| str::from_utf8(json).ok()).flatten();
+    let Some(text) = text.filter(|text| LINE_ENDS.iter().any(|(end, _)| text.contains(*end)))
+    else {
         return json.into();
     };
-    let mut line = Cow::Borrowed(text);
-    for (end, escape) in LINE_ENDS.into_iter().filter(|(end, _)| text.contains(end)) {
-        line = line.replace(end, escape).into();
+    let mut line = String::with_capacity(text.len());
+    for letter in text.chars() {
+        match LINE_ENDS.iter().find(|(end, _)| *end == letter) {
+            Some((_, escape)) => line.push_str(escape),
+            None => line.push(letter),
+        }
     }
-    match line {
-        Cow::Borrowed(_) => json.into(),
-        Cow::Owned(escaped) => escaped.into_bytes().into(),
-    }
+    line.into_bytes().into()
 }
 
+#[inline(never)]
 fn is_plain_ascii(json: &[u8]) -> bool {
     json.iter().fold(u8::MAX, |least, byte| least.min(byte ^ 0x80)) > b'\r' ^ 0x80
 }

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::ServerCore;
-use super::install::{Extensions, RULES};
+use super::install::Extensions;
 use crate::access::Caller;
 use crate::catalog::{Catalog, Environment};
 use crate::dispatch::{self, Dispatcher};
@@ -183,13 +183,11 @@ impl ServerBuilder {
         self
     }
 
-    fn state_types(&self) -> impl Iterator<Item = TypeId> {
-        self.states.types().chain(self.makers.iter().map(|maker| maker.made_type))
-    }
-
     #[track_caller]
     fn refuse_second_state<T: 'static>(&mut self, setting: &str) {
-        if self.state_types().any(|id| id == TypeId::of::<T>()) {
+        let is_known = self.environment.state_types.contains(&TypeId::of::<T>());
+        self.environment.state_types.push(TypeId::of::<T>());
+        if is_known {
             let name = type_name::<T>();
             self.refuse(
                 setting,
@@ -246,7 +244,8 @@ impl ServerBuilder {
     /// A server from `build` may be for a test, so no extension objects to it.
     fn into_served_parts(self) -> Result<(Arc<Dispatcher>, http::Settings), BuildError> {
         let (dispatcher, http) = self.into_parts()?;
-        match dispatcher.lifecycles.iter().find_map(|extension| extension.objection(&dispatcher)) {
+        match dispatcher.lifecycles().iter().find_map(|extension| extension.objection(&dispatcher))
+        {
             Some(objection) => Err(BuildError::new(vec![objection])),
             None => Ok((dispatcher, http)),
         }
@@ -260,9 +259,9 @@ impl ServerBuilder {
             .get_or_insert_with(|| http::default_max_subscriptions(connections));
         let built_in =
             [TypeId::of::<Catalog>(), TypeId::of::<CallContext>(), TypeId::of::<Caller>()];
-        self.environment.state_types = self.state_types().chain(built_in).collect();
+        self.environment.state_types.extend(built_in);
         self.environment.types_per_call = self.makers.iter().map(|maker| maker.made_type).collect();
-        let (catalog, mut states) = (Catalog::new(self.environment, RULES), self.states);
+        let (catalog, mut states) = (Catalog::new(self.environment), self.states);
         if states.get::<Catalog>().is_none() {
             states.insert(catalog.clone());
         }

@@ -70,6 +70,10 @@ impl ServerBuilder {
         decide: impl Fn(Option<&Caller>, &Item<'_>) -> bool + Send + Sync + 'static,
     ) -> Self {
         self.environment.visibility.0.push(Arc::new(decide));
+        // What a server answers must not depend on what it hides.
+        crate::kinds::resource::add_hooks(&mut self.environment.hooks);
+        #[cfg(feature = "tasks")]
+        self.environment.hooks.add(&crate::extensions::durable::METHODS);
         self
     }
 

@@ -1,8 +1,7 @@
 //! Installs the extensions.
 
-use crate::catalog::Rules;
 use crate::dispatch::Dispatcher;
-use crate::extensions::{self, telemetry, views};
+use crate::extensions::{self, telemetry};
 use crate::http;
 
 /// A closure, so that a server without a store links none of it.
@@ -23,19 +22,10 @@ pub(super) struct Extensions {
     pub(super) durable: extensions::durable::Settings,
 }
 
-pub(super) const RULES: &[&dyn Rules] = &[
-    &views::Views,
-    #[cfg(feature = "schemars")]
-    &extensions::paging::Paging,
-    #[cfg(feature = "tasks")]
-    &extensions::durable::DurableCalls,
-];
-
 impl Extensions {
     /// Their layers lie around a call in this order, the outermost first.
     pub(super) fn install(self, dispatcher: &mut Dispatcher, http: &mut http::Settings) {
         telemetry::install(dispatcher, self.telemetry);
-        dispatcher.add_methods(&views::Views);
         #[cfg(feature = "tokio")]
         self.hook_limit
             .install(dispatcher, dispatcher.catalog.time_limit().unwrap_or(http.limits.io_timeout));
@@ -47,7 +37,7 @@ impl Extensions {
             extensions::elicitation::install(dispatcher, self.elicitation);
             self.sessions.install(dispatcher, http);
             #[cfg(feature = "tasks")]
-            extensions::durable::install(dispatcher, self.durable);
+            dispatcher.extensions.insert(self.durable);
             extensions::elicitation::install_innermost(dispatcher);
         }
     }

@@ -50,9 +50,9 @@ pub use crate::dispatch::{Call, CallStatus, Next};
 pub use crate::extensions::custom::Extension;
 pub use crate::extensions::telemetry::CallEvent;
 pub use crate::handler::{
-    CallContext, Completion, Definition, Output, Prompt, PromptOutput, Resource, ResourceOutput,
-    Tool, ToolOutput,
+    CallContext, Definition, Output, PromptOutput, ResourceOutput, Tool, ToolOutput,
 };
+pub use crate::kinds::{Completion, Prompt, Resource};
 pub use crate::protocol::kind::Kind;
 pub use crate::transport::{Incoming, Session};
 #[cfg(feature = "schemars")]

@@ -56,12 +56,6 @@ impl ServerBuilder {
         self
     }
 
-    /// Refuses unknown names in every object of a derived input schema. This is the default.
-    pub fn strict_arguments(mut self) -> Self {
-        self.environment.allows_unknown_arguments = false;
-        self
-    }
-
     /// Leaves every derived input schema open, so that unknown names are ignored at any depth. A
     /// misspelt optional field then goes unnoticed. The option of the same name does this for one tool.
     pub fn allow_unknown_arguments(mut self) -> Self {

@@ -1,4 +1,5 @@
 use super::{CallEvent, ServerBuilder};
+use crate::extensions::telemetry::on_call;
 
 /// # Logs and monitoring
 impl ServerBuilder {
@@ -11,6 +12,7 @@ impl ServerBuilder {
     /// 16,384 are waiting, each request calls the observers itself, before it replies.
     pub fn on_call(mut self, observer: impl Fn(&CallEvent<'_>) + Send + Sync + 'static) -> Self {
         self.extensions.telemetry.on_call.push(Box::new(observer));
+        self.extensions.telemetry.install_on_call = Some(on_call::install);
         self
     }
 

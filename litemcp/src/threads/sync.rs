@@ -1,7 +1,7 @@
 //! Locks that outlive a panic.
 //!
-//! No lock of ours is held while user code runs, so poisoning carries no information, and a panic
-//! elsewhere must not take the server down with it.
+//! Some locks are held while user code runs, such as that of a record while a `Store` writes it. Each such call
+//! catches its panics, and leaves the locked data whole. So poisoning says nothing, and is ignored.
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};

@@ -3,12 +3,18 @@ use std::sync::{Arc, OnceLock};
 
 type Value = Arc<dyn Any + Send + Sync>;
 
-/// One value for each type, which is where extensions keep their data.
+/// One value for each type: the state of a server, the data of a caller, or that of extensions.
 ///
 /// It is a list that only grows, so any thread can add to it and borrow from it without a lock. An empty
 /// map allocates nothing, and a clone shares the values.
 #[derive(Clone, Default)]
 pub(crate) struct TypeMap(OnceLock<Box<(TypeId, Value, TypeMap)>>);
+
+impl std::fmt::Debug for TypeMap {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("..")
+    }
+}
 
 impl TypeMap {
     pub(crate) fn get<T: Any>(&self) -> Option<&T> {
@@ -44,6 +50,15 @@ impl TypeMap {
     ) {
         let mut value = self.get().cloned().unwrap_or_default();
         edit(&mut value);
+        self.set(value);
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.get().is_none()
+    }
+
+    /// Replaces the value of type `T`. Clones of the map keep theirs.
+    pub(crate) fn set<T: Any + Send + Sync>(&mut self, value: T) {
         // The new value comes first, and so hides the old one.
         let rest = std::mem::take(self);
         self.0 = Box::new((TypeId::of::<T>(), Arc::new(value) as Value, rest)).into();

@@ -13,15 +13,12 @@ pub(crate) struct UriTemplate {
     pieces: Vec<Piece>,
     /// The names in its `{?..}`.
     query: Vec<String>,
-    /// A closure, so that a server without resources does not link the matcher.
-    matcher: Box<MatchFn>,
+    matcher: Matcher,
     /// Of two templates that match a URI, the one with more literal bytes gets it, and then the one
     /// with more variables that stay within a segment.
     pub(crate) specificity: (usize, usize),
     pub(crate) literals: Vec<Literals>,
 }
-
-type MatchFn = dyn Fn(&Uri, Reading) -> Option<Variables> + Send + Sync;
 
 impl UriTemplate {
     /// The error completes the sentence "the URI ...".
@@ -35,7 +32,7 @@ impl UriTemplate {
         let mut template = Self {
             pieces: Vec::new(),
             query: Vec::new(),
-            matcher: Box::new(|_, _| None),
+            matcher: Matcher::new(&[], &[]),
             specificity: (0, 0),
             literals: Vec::new(),
         };
@@ -54,9 +51,8 @@ impl UriTemplate {
                 after
             };
         }
-        let mut matcher = Matcher::new(&template.pieces, &template.query);
-        template.literals = std::mem::take(&mut matcher.literals);
-        template.matcher = Box::new(move |uri, reading| matcher.matches(uri, reading));
+        template.matcher = Matcher::new(&template.pieces, &template.query);
+        template.literals = std::mem::take(&mut template.matcher.literals);
         Ok(template)
     }
 
@@ -140,7 +136,7 @@ impl UriTemplate {
     }
 
     pub(crate) fn matches(&self, uri: &Uri, reading: Reading) -> Option<Variables> {
-        (self.matcher)(uri, reading)
+        self.matcher.matches(uri, reading)
     }
 
     /// The URI in which the variables have these values.

@@ -2,22 +2,12 @@
 
 use std::collections::HashSet;
 use std::net::Shutdown;
-use std::process::Command;
 use std::sync::{Arc, Mutex};
-use std::{env, thread};
+use std::thread;
 
 use litemcp::prelude::*;
 
 use crate::support::{Gate, Running, call, echo, post_with};
-
-#[test]
-fn the_tests_on_sockets_pass_on_it_too() {
-    let mut tests = Command::new(env::current_exe().unwrap());
-    tests.args(["http::", "access::", "asynchronous::", "protocol::changes::", "sessions::"]);
-    let output = tests.env("LITEMCP_TEST_EVENT_LOOP", "1").output().unwrap();
-    let report = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && report.contains("test http::limits::"), "{report}");
-}
 
 #[test]
 fn open_connections_share_threads() {

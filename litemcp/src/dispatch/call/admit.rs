@@ -46,7 +46,7 @@ fn check<'t>(
 }
 
 pub(crate) fn authorize(request: &Request<'_>, target: &Target<'_>) -> Result<(), Failure> {
-    access::authorize_aliases(request, target.entry, target.key)?;
+    target.entry.steps().map_or(Ok(()), |kind| kind.authorize(request, target, None))?;
     access::authorize(request, target.entry, target.uri())
 }
 
@@ -60,9 +60,9 @@ pub(crate) fn validate<'t>(
     if entry.definition.kind == Kind::Prompt {
         object_at(request.params, "arguments")?;
     }
-    if entry.definition.kind == Kind::Resource {
+    if let Some(kind) = entry.steps() {
         for (name, value) in sent.as_object().into_iter().flatten() {
-            entry.check_variable(name, value.as_str().unwrap_or_default())?;
+            kind.check_variable(entry, name, value.as_str().unwrap_or_default())?;
         }
     }
     let Some(changed) = apply_schema(request, entry, sent, supervision.context.deadline)? else {
@@ -72,11 +72,7 @@ pub(crate) fn validate<'t>(
         // The arguments came as JSON text, so the headers have not been held to them yet.
         headers::check_mirrors(request.inbound, entry, changed.root())?;
     }
-    if let Some(template) = entry.template() {
-        // `users://1.0` gives the handler the same number as `users://1`.
-        let value_of = |name: &str| sent.get(name).and(changed.root().get(name));
-        access::authorize_aliases(request, entry, &template.expand(value_of))?;
-    }
+    entry.steps().map_or(Ok(()), |kind| kind.authorize(request, target, Some(changed.root())))?;
     Ok(JsonCow::Owned(changed))
 }
 

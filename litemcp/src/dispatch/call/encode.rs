@@ -10,7 +10,7 @@ use crate::dispatch::status::CallStatus;
 use crate::error::Failure;
 use crate::handler::{Kind, Output, Payload};
 use crate::json::{JsonWriter, Serialized, to_text};
-use crate::protocol::{Cache, CacheScope, Content};
+use crate::protocol::Content;
 use crate::schema::{OutputSchema, WRAPPER_KEY};
 
 /// An error is passed on, to be written like that of any other method.
@@ -78,28 +78,7 @@ fn write_output(
             }
             write_tool_output(structured.as_ref(), &content, target.entry, result);
         }
-        Payload::Resource(mut parts, fallback_type) => {
-            for part in &mut parts {
-                part.label(target.key, options.mime_type.as_deref().or(fallback_type));
-            }
-            // What depended on a user's answers is not what the next reader should get.
-            let cache = if request.param("requestState").is_some() {
-                Cache::default()
-            } else if target.entry.may_be_hidden() {
-                Cache { scope: CacheScope::Private, ..options.cache }
-            } else {
-                options.cache
-            };
-            cache.write(result.member("contents", &parts));
-        }
-        Payload::Prompt(mut messages) => {
-            for message in &mut messages {
-                message.content.adapt_to(revision);
-            }
-            result
-                .optional("description", options.description.as_ref())
-                .member("messages", &messages);
-        }
+        other => _ = target.entry.steps().map(|kind| kind.write(other, request, target, result)),
     }
 }
 

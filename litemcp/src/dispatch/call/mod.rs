@@ -8,7 +8,6 @@ mod middleware;
 mod outcome;
 mod pipeline;
 pub(crate) mod run;
-mod subscription;
 mod supervise;
 mod target;
 
@@ -19,6 +18,5 @@ pub(crate) use invocation::Invocation;
 pub(crate) use middleware::{FutureOutput, Middleware};
 pub(crate) use outcome::{Interim, Outcome};
 pub(crate) use pipeline::{Layer, Onward, call};
-pub(crate) use subscription::{runs_user_code, vet_subscription};
-pub(crate) use supervise::{Supervision, context_of, run_callback, unfinished};
-pub(crate) use target::Target;
+pub(crate) use supervise::{RetryAdvice, Supervision, context_of, run_callback, unfinished};
+pub(crate) use target::{Steps, Target};

@@ -6,6 +6,7 @@ use super::encode::encode;
 use super::invocation::Invocation;
 use super::outcome::Outcome;
 use super::target::Target;
+use crate::catalog::Entry;
 use crate::dispatch::dispatcher::Dispatcher;
 use crate::dispatch::request::Request;
 use crate::dispatch::status::CallStatus;
@@ -25,13 +26,21 @@ pub(crate) fn call(
     let invocation = admit(request, &target)?;
 
     // The layers; within them the user's middleware; and within that the handler, with its output checked.
-    // Layers suspend a call, which MCP allows only for its own methods.
-    let layers = request.dispatcher.extensions.get().filter(|_| kind != Kind::Method);
+    let layers =
+        request.dispatcher.extensions.get().filter(|_| needs_layers(request, target.entry));
     let rest = layers.map_or(&[][..], |Layers(all)| all);
     let outcome = Onward { request, target: &target, rest }.run(invocation)?;
 
     // The reply, in the form of the client's revision.
     encode(outcome, request, &target, out)
+}
+
+/// Layers suspend a call, which takes its context, and which MCP allows only for its own methods.
+fn needs_layers(request: &Request<'_>, entry: &Entry) -> bool {
+    entry.definition.kind != Kind::Method
+        && (request.dispatcher.reaches_context(entry)
+            || entry.definition.options.hooks.first::<dyn Layer>().is_some()
+            || request.param("requestState").is_some())
 }
 
 /// An extension's step around each admitted call. It may pass the call on, several times, or answer by itself.

@@ -48,7 +48,7 @@ pub(crate) trait Adapter: Send + Sync {
 
 impl Entry {
     pub(crate) fn adapter(&self) -> Option<&'static dyn Adapter> {
-        self.definition.options.extensions.get().copied()
+        self.definition.options.hooks.first()
     }
 }
 

@@ -217,6 +217,15 @@ impl Drop for Supervision {
     }
 }
 
+impl Dispatcher {
+    /// Whether any of the user's code gets the context in a call of `entry`.
+    pub(super) fn reaches_context(&self, entry: &Entry) -> bool {
+        !entry.definition.options.signature.ignores_context
+            || !self.settings.middleware.is_empty()
+            || self.shared.states.get::<Makers>().is_some()
+    }
+}
+
 pub(crate) fn context_of(request: &Request<'_>, entry: &Entry) -> Result<CallContext, Failure> {
     let (dispatcher, inbound) = (request.dispatcher, request.inbound);
     let log_level = match request.meta(meta::LOG_LEVEL) {
@@ -237,11 +246,7 @@ pub(crate) fn context_of(request: &Request<'_>, entry: &Entry) -> Result<CallCon
         .into());
     }
     // A message without a name runs a completion or a list function, and those have the context.
-    let is_read = !entry.definition.options.signature.ignores_context
-        || !dispatcher.settings.middleware.is_empty()
-        || dispatcher.shared.states.get::<Makers>().is_some()
-        || inbound.name.is_none();
-    let meta = request.meta.filter(|_| is_read);
+    let meta = request.meta.filter(|_| dispatcher.reaches_context(entry) || inbound.name.is_none());
     memory::reserve(request.claim, meta.map_or(0, Json::bytes_of_nodes))?;
     Ok(CallContext {
         sender: inbound.sender.clone().into_owned(),
@@ -284,9 +289,12 @@ fn check_capacity(dispatcher: &Dispatcher, entry: &Entry, others: usize) -> Resu
     Ok(())
 }
 
+/// Among a definition's extensions, it says that a repeated call does not act twice, and how to repeat one.
+pub(crate) struct RetryAdvice(pub(crate) &'static str);
+
 /// What a client is told while the work is still going on.
 fn interrupted(entry: &Entry, context: &CallContext) -> ToolError {
-    if let Some(advice) = entry.definition.options.retry_advice {
+    if let Some(RetryAdvice(advice)) = entry.definition.options.extensions.get() {
         return ToolError::timeout(format!("{}; {advice}", did_not_finish(entry, context)));
     }
     unfinished(entry, context)

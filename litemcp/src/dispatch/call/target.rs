@@ -6,11 +6,45 @@ use crate::catalog::Entry;
 use crate::dispatch::access;
 use crate::dispatch::envelope::name_field;
 use crate::dispatch::request::Request;
-use crate::error::Failure;
-use crate::handler::Kind;
-use crate::json::{Document, Json, JsonCow};
+use crate::error::{Failure, ToolError};
+use crate::handler::{Kind, Payload};
+use crate::json::{Document, Json, JsonCow, JsonWriter};
 use crate::jsonrpc::string_at;
 use crate::text::quoted;
+
+/// What a resource or a prompt adds to the steps of a call. It is a [hook](crate::threads::Hooks) of its definition.
+pub(crate) trait Steps: Send + Sync {
+    /// It runs before the arguments are validated, and again with any that were `mended`.
+    fn authorize(
+        &self,
+        _: &Request<'_>,
+        _: &Target<'_>,
+        _mended: Option<Json<'_>>,
+    ) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// Fails if this value of a template's variable may lead out of a folder.
+    fn check_variable(&self, _: &Entry, _name: &str, _value: &str) -> Result<(), ToolError> {
+        Ok(())
+    }
+
+    /// Writes the members of the result.
+    fn write(
+        &self,
+        output: Payload,
+        request: &Request<'_>,
+        target: &Target<'_>,
+        result: &mut JsonWriter,
+    );
+}
+
+impl Entry {
+    /// `None` for a tool or a method.
+    pub(crate) fn steps(&self) -> Option<&'static dyn Steps> {
+        self.definition.options.hooks.first()
+    }
+}
 
 pub(crate) struct Target<'r> {
     pub(crate) entry: &'r Arc<Entry>,
@@ -57,8 +91,7 @@ impl<'r> Target<'r> {
 
     pub(crate) fn at_uri(request: &'r Request<'_>, key: &'r str) -> Option<Self> {
         let (entry, variables) = request.catalog.resolve(key, &request.exists())?;
-        let arguments = JsonCow::Owned(Document::from_value(&variables.into()).ok()?);
-        Some(Self { entry, key, arguments })
+        Some(Self { entry, key, arguments: JsonCow::Owned(variables) })
     }
 
     pub(crate) fn uri(&self) -> Option<&'r str> {

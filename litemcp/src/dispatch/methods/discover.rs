@@ -64,7 +64,7 @@ fn describe(request: &Request<'_>, announces_changes: bool, result: &mut JsonWri
         if history.offers(Kind::Resource) || history.offers(Kind::Prompt) {
             capabilities.key("completions").raw("{}");
         }
-        let own = request.dispatcher.methods().iter().filter_map(|one| one.capability(request));
+        let own = request.methods().filter_map(|one| one.capability(request));
         let added =
             request.dispatcher.settings.capabilities.iter().map(|(name, json)| (&**name, &**json));
         let mut extensions = own.map(|name| (name, "{}")).chain(added).peekable();

@@ -1,5 +1,6 @@
 //! How an extension adds methods.
 
+use crate::catalog::Watched;
 use crate::dispatch::dispatcher::Dispatcher;
 use crate::dispatch::inbound::Inbound;
 use crate::dispatch::request::Request;
@@ -17,6 +18,7 @@ pub(crate) trait Methods: Send + Sync {
     }
 
     /// Sees each message before its revision is settled, and also a client's response, which has no method.
+    /// Only the dispatcher's own hooks get this.
     fn receive(
         &self,
         _dispatcher: &Dispatcher,
@@ -36,6 +38,11 @@ pub(crate) trait Methods: Send + Sync {
         Ok(None)
     }
 
+    /// Those of the `uris` of a `subscriptions/listen` request that are granted.
+    fn watch(&self, _: &Request<'_>, _uris: Json<'_>) -> Result<Option<Vec<Watched>>, Failure> {
+        Ok(None)
+    }
+
     /// Its part of a `subscriptions/listen` request.
     fn listen(&self, _request: &Request<'_>) -> Result<Option<Box<dyn Topic>>, Failure> {
         Ok(None)
@@ -51,15 +58,9 @@ pub(crate) trait Topic: Send {
     fn next(&self) -> Option<FeedItem>;
 }
 
-#[derive(Clone, Default)]
-struct Installed(Vec<&'static dyn Methods>);
-
-impl Dispatcher {
-    pub(crate) fn add_methods(&mut self, methods: &'static dyn Methods) {
-        self.extensions.edit(|Installed(all)| all.push(methods));
-    }
-
-    pub(crate) fn methods(&self) -> &[&'static dyn Methods] {
-        self.extensions.get().map_or(&[], |Installed(all)| all)
+impl Request<'_> {
+    /// Those that the builder has installed, and then those that entries have brought along.
+    pub(crate) fn methods(&self) -> impl Iterator<Item = &'static dyn Methods> {
+        self.dispatcher.hooks.all().chain(self.catalog.history.hooks.all())
     }
 }

@@ -5,12 +5,9 @@ use std::sync::Arc;
 
 use super::extension::Topic;
 use crate::access::Caller;
-use crate::catalog::{Change, Heard, Interest, Subscription, Watched};
-use crate::dispatch::call::{runs_user_code, vet_subscription};
+use crate::catalog::{Change, Heard, Interest, Subscription};
 use crate::dispatch::dispatcher::Dispatcher;
-use crate::dispatch::envelope::MAX_NAME_BYTES;
 use crate::dispatch::inbound::Inbound;
-use crate::dispatch::observer::Fault;
 use crate::dispatch::request::Request;
 use crate::dispatch::status::CallStatus;
 use crate::dispatch::{access, reply};
@@ -20,9 +17,8 @@ use crate::json::{Json, JsonWriter, Shape};
 use crate::jsonrpc::{INVALID_REQUEST, Id, RpcError, notification, object_at, write_reply};
 use crate::protocol::meta;
 
-const MAX_URIS: usize = 1024;
 const MAX_REQUEST_BYTES: usize = 256 << 10;
-const URIS: &str = "resourceSubscriptions";
+pub(crate) const URIS: &str = "resourceSubscriptions";
 
 pub(crate) fn listen(request: Request<'_>) -> Result<CallStatus, Failure> {
     let (dispatcher, inbound) = (request.dispatcher, request.inbound);
@@ -36,7 +32,7 @@ pub(crate) fn listen(request: Request<'_>) -> Result<CallStatus, Failure> {
     access::charge(&request)?;
     let interest = read_interest(&request)?;
     let mut topics = Vec::new();
-    for extension in dispatcher.methods() {
+    for extension in request.methods() {
         topics.extend(extension.listen(&request)?);
     }
     // Neither the snapshot of the catalog nor the request's head must live as long as the stream.
@@ -133,36 +129,9 @@ fn read_interest(request: &Request<'_>) -> Result<Interest, Failure> {
     let is_asked_for =
         |kind| matches!(filter.get(&list_filter(kind)).map(Json::shape), Some(Shape::Bool(true)));
     let lists = Kind::LISTED.into_iter().filter(|&kind| history.offers(kind) && is_asked_for(kind));
-    let uris = filter.field(URIS).filter(|_| history.offers(Kind::Resource));
-    let uris = uris.map(|uris| read_uris(request, uris)).transpose()?;
+    let watch = |uris| request.methods().find_map(|kind| kind.watch(request, uris).transpose());
+    let uris = filter.field(URIS).and_then(watch).transpose()?;
     Ok(Interest::new(lists.collect(), uris))
-}
-
-fn read_uris(request: &Request<'_>, list: Json<'_>) -> Result<Vec<Watched>, Failure> {
-    let uris: Option<Vec<_>> = match list.shape() {
-        Shape::Array(items) if items.len() <= MAX_URIS => {
-            items.map(|uri| uri.as_str().filter(|uri| uri.len() <= MAX_NAME_BYTES)).collect()
-        }
-        _ => None,
-    };
-    let uris = uris.ok_or_else(|| {
-        RpcError::invalid_params(format!("`{URIS}` must be a list of at most {MAX_URIS} URIs, each of at most {MAX_NAME_BYTES} bytes"))
-    })?;
-    if request.dispatcher.settings.rate_limit.is_some() {
-        // The request itself has paid for the first. All are paid for before any runs.
-        let costly = uris.iter().filter(|uri| runs_user_code(request, uri));
-        costly.skip(1).try_for_each(|_| access::charge(request))?;
-    }
-    let granted = |uri| match vet_subscription(request, uri) {
-        Ok(is_vetted) => Some(Ok(Watched::new(uri, is_vetted))),
-        Err(Failure::AnsweredElsewhere) => Some(Err(Failure::AnsweredElsewhere)),
-        Err(Failure::Call(error)) => {
-            request.dispatcher.observers.fault(&Fault::new(&request.inbound.method, &error));
-            None
-        }
-        Err(_) => None,
-    };
-    uris.into_iter().filter_map(granted).collect()
 }
 
 fn list_filter(kind: Kind) -> String {

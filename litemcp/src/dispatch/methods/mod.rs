@@ -1,9 +1,8 @@
 //! The methods of MCP. Each one either writes its whole reply, or fails and writes nothing.
 
-mod complete;
 pub(crate) mod discover;
 mod extension;
-mod list;
+pub(crate) mod list;
 pub(crate) mod listen;
 mod route;
 

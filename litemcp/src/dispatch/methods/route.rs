@@ -1,4 +1,4 @@
-use super::{complete, discover, list, listen};
+use super::{discover, list, listen};
 use crate::dispatch::call::call;
 use crate::dispatch::inbound::Inbound;
 use crate::dispatch::request::Request;
@@ -9,9 +9,10 @@ use crate::json::JsonWriter;
 use crate::jsonrpc::{METHOD_NOT_FOUND, RpcError, write_reply};
 use crate::text::quoted;
 
+/// A kind or an extension that the server uses serves its own methods first.
 pub(crate) fn route(request: Request<'_>, out: &mut JsonWriter) -> Result<CallStatus, Failure> {
     let (inbound, catalog) = (request.inbound, &*request.catalog);
-    for extension in request.dispatcher.methods() {
+    for extension in request.methods() {
         if let Some(status) = extension.serve(&request, out)? {
             return Ok(status);
         }
@@ -30,12 +31,14 @@ pub(crate) fn route(request: Request<'_>, out: &mut JsonWriter) -> Result<CallSt
         "prompts/list" if offers(Kind::Prompt) => {
             list::entries(&request, "prompts", &catalog.prompts, out)
         }
-        "resources/list" if offers(Kind::Resource) => list::resources(&request, out),
+        "resources/list" if offers(Kind::Resource) => {
+            list::entries(&request, "resources", &catalog.resources, out)
+        }
         "resources/templates/list" if offers(Kind::Resource) => {
             list::entries(&request, "resourceTemplates", &catalog.templates, out)
         }
-        "completion/complete" if offers(Kind::Prompt) || offers(Kind::Resource) => {
-            complete::complete(&request, out)
+        "completion/complete" if older => {
+            Err(RpcError::invalid_params("this server has no prompt and no resource").into())
         }
         "server/discover" => Ok(discover::discover(&request, out)),
         "subscriptions/listen" if !older => listen::listen(request),

@@ -26,7 +26,6 @@ pub(crate) struct Calls {
     pub(crate) settings: Settings,
     /// Why the store may forget an idempotency key, with what to do about it.
     pub(crate) unfit_for_keys: Option<String>,
-    started: Instant,
     renewer: Arc<Renewer>,
     pub(crate) permits: Arc<Permits>,
     /// With a count, it names each run of this server.
@@ -45,10 +44,11 @@ pub(crate) struct Found {
 
 impl Calls {
     pub(crate) fn of(dispatcher: &Dispatcher) -> &Self {
-        dispatcher.extensions.get_or_insert_with(|| Self::new(dispatcher, Settings::default()))
+        dispatcher.extensions.get_or_insert_with(|| Self::new(dispatcher))
     }
 
-    pub(crate) fn new(dispatcher: &Dispatcher, settings: Settings) -> Self {
+    fn new(dispatcher: &Dispatcher) -> Self {
+        let settings: Settings = dispatcher.extensions.get().copied().unwrap_or_default();
         let storage = Arc::clone(Storage::of(dispatcher));
         let unfit_for_keys = if storage.is_shared() {
             let advice = storage.store().data_loss();
@@ -61,7 +61,6 @@ impl Calls {
         };
         Self {
             unfit_for_keys,
-            started: Instant::now(),
             renewer: Renewer::new(settings.lease),
             permits: Permits::new(settings),
             origin: RandomState::new().hash_one(0),
@@ -98,7 +97,7 @@ impl Calls {
     /// Whether a live process would have renewed such a lease by now. None can while the store is away.
     fn could_renew(&self, lease: Duration) -> bool {
         self.storage.has_worked_for(lease)
-            && self.started.elapsed() >= (lease / 3).min(LONGEST_GRACE_AT_START)
+            && self.settings.started.elapsed() >= (lease / 3).min(LONGEST_GRACE_AT_START)
     }
 
     /// The task with this id. Another caller's is like one that does not exist.

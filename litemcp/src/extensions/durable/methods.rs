@@ -12,7 +12,7 @@ use crate::protocol::TASKS_EXTENSION;
 
 impl Methods for DurableCalls {
     fn capability(&self, request: &Request<'_>) -> Option<&'static str> {
-        (offers_tasks(request) && request.inbound.method != "initialize").then_some(TASKS_EXTENSION)
+        (request.inbound.method != "initialize").then_some(TASKS_EXTENSION)
     }
 
     fn serve(
@@ -25,7 +25,7 @@ impl Methods for DurableCalls {
         else {
             return Ok(None);
         };
-        if inbound.id.is_none() || inbound.negotiated.is_older() || !offers_tasks(request) {
+        if inbound.id.is_none() || inbound.negotiated.is_older() {
             return Ok(None);
         }
         let id = string_at(request.params, "taskId");
@@ -50,16 +50,10 @@ impl Methods for DurableCalls {
 
     fn listen(&self, request: &Request<'_>) -> Result<Option<Box<dyn Topic>>, Failure> {
         let ids = request.param("notifications").and_then(|filter| filter.field("taskIds"));
-        let Some(ids) = ids.filter(|_| offers_tasks(request)) else { return Ok(None) };
+        let Some(ids) = ids else { return Ok(None) };
         demand_extension(request)?;
         Ok(Some(Box::new(Follower::new(request, ids)?)))
     }
-}
-
-/// What a server announces must not depend on what it hides.
-fn offers_tasks(request: &Request<'_>) -> bool {
-    request.dispatcher.catalog.may_hide()
-        || request.catalog.history.protocol_extensions.contains(&TASKS_EXTENSION)
 }
 
 /// Fails unless the request declares the tasks extension.

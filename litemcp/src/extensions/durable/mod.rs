@@ -20,7 +20,6 @@ mod task;
 mod tool;
 mod view;
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use self::calls::{Calls, Found};
@@ -29,17 +28,12 @@ use self::lease::Lease;
 use self::record::{Ending, Progress, Record, State};
 use self::task::Task;
 use self::tool::{Durability, KEY_ARGUMENT, RESUME_ARGUMENT};
-use crate::dispatch::{Dispatcher, Lifecycle};
+use crate::dispatch::{Dispatcher, Lifecycle, Methods};
 
 /// The extension itself, as the core's hooks know it.
 pub(crate) struct DurableCalls;
 
-pub(crate) fn install(dispatcher: &mut Dispatcher, settings: Settings) {
-    dispatcher.extensions.insert(Calls::new(dispatcher, settings));
-    dispatcher.add_methods(&DurableCalls);
-    dispatcher.add_layer(&DurableCalls);
-    dispatcher.lifecycles.push(Arc::new(DurableCalls));
-}
+pub(crate) static METHODS: &dyn Methods = &DurableCalls;
 
 impl Lifecycle for DurableCalls {
     fn objection(&self, dispatcher: &Dispatcher) -> Option<String> {
@@ -64,6 +58,7 @@ impl Lifecycle for DurableCalls {
 /// What the builder sets. Its methods document the fields.
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
+    started: Instant,
     pub(crate) patience: Duration,
     pub(crate) lease: Duration,
     pub(crate) max_tasks: usize,
@@ -73,6 +68,7 @@ pub(crate) struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            started: Instant::now(),
             patience: Duration::from_secs(20),
             lease: Duration::from_secs(30),
             max_tasks: 512,

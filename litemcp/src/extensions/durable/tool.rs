@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use super::DurableCalls;
 use super::arguments::{add_key, add_resume};
+use super::{DurableCalls, METHODS};
 use crate::catalog::{Entry, Environment, Input, Rules};
+use crate::dispatch::Lifecycle;
+use crate::dispatch::call::{Layer, RetryAdvice};
 use crate::error::ToolError;
 use crate::handler::{Arguments, CallContext, Definition, Tool};
-use crate::protocol::TASKS_EXTENSION;
 use crate::schema::Amend;
 
 /// The argument that a retry-safe tool gains.
@@ -42,28 +43,24 @@ impl Durability {
 
 impl Rules for DurableCalls {
     fn prepare(&self, definition: &mut Definition, environment: &Environment) -> Vec<String> {
-        let Some(own) = definition.options.extensions.get::<Durability>().cloned() else {
-            return Vec::new();
-        };
+        let own: Durability = definition.options.extensions.get().cloned().unwrap_or_default();
         let reads_key = |(input, _): (Input, _)| input.schema.argument(KEY_ARGUMENT).is_some();
         let hides_key =
             own.is_retry_safe && !Input::new(definition, environment).is_ok_and(reads_key);
         let options = &mut *definition.options;
         options.extensions.edit(|own: &mut Durability| own.hides_key = hides_key);
-        options.protocol_extension = own.is_task.then_some(TASKS_EXTENSION);
-        options.retry_advice = own
-            .is_retry_safe
-            .then_some("to get its outcome, call it again with the same `idempotency_key`");
+        if own.is_task {
+            options.hooks.add(&METHODS);
+        }
+        let advice = "to get its outcome, call it again with the same `idempotency_key`";
+        own.is_retry_safe.then(|| options.extensions.insert(RetryAdvice(advice)));
         options.amendments.extend(own.is_retry_safe.then_some(add_key as Amend));
         options.amendments.extend(own.can_be_resumed().then_some(add_resume as Amend));
         if !options.amendments.is_empty() {
             options.input.get_or_insert_with(|| crate::zod::object().into());
         }
         let is_misplaced = own.before_task.is_some() && !own.is_task;
-        is_misplaced
-            .then(|| "it has `before_task`, but is no `task`".to_owned())
-            .into_iter()
-            .collect()
+        Vec::from_iter(is_misplaced.then(|| "it has `before_task`, but is no `task`".to_owned()))
     }
 }
 
@@ -88,15 +85,24 @@ impl Tool {
     /// .idempotent(true)
     /// .task();
     /// ```
-    pub fn task(mut self) -> Self {
-        self.0.options.extensions.edit(|own: &mut Durability| own.is_task = true);
+    pub fn task(self) -> Self {
+        self.durable(|own| own.is_task = true)
+    }
+
+    fn durable(mut self, change: impl FnOnce(&mut Durability)) -> Self {
+        static RULES: &dyn Rules = &DurableCalls;
+        static LAYER: &dyn Layer = &DurableCalls;
+        static LIFECYCLE: &dyn Lifecycle = &DurableCalls;
+        self.0.options.extensions.edit(change);
+        self.0.options.hooks.add(&RULES);
+        self.0.options.hooks.add(&LAYER);
+        self.0.options.hooks.add(&LIFECYCLE);
         self
     }
 
     /// Like [`task`](Self::task), but a client without the tasks extension is refused.
-    pub fn task_required(mut self) -> Self {
-        self.0.options.extensions.edit(|own: &mut Durability| own.needs_extension = true);
-        self.task()
+    pub fn task_required(self) -> Self {
+        self.durable(|own| (own.is_task, own.needs_extension) = (true, true))
     }
 
     /// Runs `check` within the request, before a task is made, with the handler's arguments.
@@ -104,12 +110,11 @@ impl Tool {
     /// Its error fails the call at once. Its questions are asked before the task exists, and the
     /// handler gets their answers by asking the same ones.
     pub fn before_task<A: DeserializeOwned>(
-        mut self,
+        self,
         check: impl Fn(A, &CallContext) -> Result<(), ToolError> + Send + Sync + 'static,
     ) -> Self {
         let guard: Check = Arc::new(move |arguments, ctx| check(arguments.read()?, ctx));
-        self.0.options.extensions.edit(|own: &mut Durability| own.before_task = Some(guard));
-        self
+        self.durable(|own| own.before_task = Some(guard))
     }
 
     /// Gives it the required argument `idempotency_key`. A caller who sends a key again within 24 hours
@@ -128,8 +133,7 @@ impl Tool {
     /// }
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn retry_safe(mut self) -> Self {
-        self.0.options.extensions.edit(|own: &mut Durability| own.is_retry_safe = true);
-        self
+    pub fn retry_safe(self) -> Self {
+        self.durable(|own| own.is_retry_safe = true)
     }
 }

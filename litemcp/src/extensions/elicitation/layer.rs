@@ -41,7 +41,7 @@ pub(crate) fn install(dispatcher: &mut Dispatcher, mut settings: Settings) {
     dispatcher.add_layer(&Resume);
 }
 
-/// It comes after the layers that run further rounds, or that run a call in their own way.
+/// It comes after the layer that runs further rounds. A definition's own layer takes its place.
 pub(crate) fn install_innermost(dispatcher: &mut Dispatcher) {
     dispatcher.add_layer(&RunRound);
 }
@@ -85,6 +85,9 @@ struct RunRound;
 
 impl Layer for RunRound {
     fn call(&self, invocation: Invocation<'_>, onward: Onward<'_>) -> Result<Outcome, Failure> {
+        if let Some(own) = onward.target.entry.definition.options.hooks.first::<dyn Layer>() {
+            return own.call(invocation, onward);
+        }
         let context = Arc::clone(&invocation.supervision.context);
         let take = |_| Spent::take(onward.request, onward.target.entry, &context.round());
         let spent = match onward.request.param("requestState").map_or(Ok(None), take) {

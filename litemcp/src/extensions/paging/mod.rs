@@ -17,6 +17,7 @@ pub(crate) use self::cursor::Secret;
 use self::page::{Form, Page, Rows, Uncut};
 use self::pipeline::{Pages, WHOLE_TEXT, output_of};
 use self::request::PageRequest;
+use crate::catalog::{Environment, Rules};
 use crate::dispatch::call::run::Adapter;
 use crate::error::ToolError;
 use crate::handler::{Definition, IntoOutput, OfTool, Output, ToolOutput};
@@ -181,13 +182,16 @@ impl Source {
 fn describe(definition: &mut Definition, page: crate::Schema) {
     const DESCRIPTION: &str =
         "For the next page, send the `next_cursor` of the last one, with the same other arguments.";
+    static ADAPTER: &dyn Adapter = &Pages;
+    static RULES: &dyn Rules = &Pages;
     let options = &mut *definition.options;
     options.input.get_or_insert_with(|| crate::zod::object().into());
     options
         .amendments
         .push(|document| add_token(document, CURSOR, DESCRIPTION, "a tool that returns `Paged`"));
     options.output = Some(page);
-    options.extensions.insert::<&dyn Adapter>(&Pages);
+    options.hooks.add(&ADAPTER);
+    options.hooks.add(&RULES);
 }
 
 struct PageOf<T>(PhantomData<T>);
@@ -209,17 +213,10 @@ impl<T: JsonSchema> JsonSchema for PageOf<T> {
     }
 }
 
-pub(crate) struct Paging;
-
-impl crate::catalog::Rules for Paging {
-    fn prepare(&self, definition: &mut Definition, _: &crate::catalog::Environment) -> Vec<String> {
-        Vec::from_iter(
-            (definition.options.extensions.get::<&dyn Adapter>().is_some()
-                && !definition.options.hints.is_read_only())
-            .then(|| {
-                "it returns `Paged`, and so runs again for each page; mark it `read_only`"
-                    .to_owned()
-            }),
-        )
+impl Rules for Pages {
+    fn prepare(&self, definition: &mut Definition, _: &Environment) -> Vec<String> {
+        Vec::from_iter((!definition.options.hints.is_read_only()).then(|| {
+            "it returns `Paged`, and so runs again for each page; mark it `read_only`".to_owned()
+        }))
     }
 }

@@ -136,7 +136,7 @@ impl Page {
 
     pub(super) fn to_json(&self) -> String {
         JsonWriter::object_text(|page| {
-            page.key("items").array(|list| self.items().for_each(|item| _ = list.raw(item)));
+            page.key("items").raw_array(&mut self.items());
             page.optional(NEXT_CURSOR, self.next.as_ref().map(Cursor::to_string).as_ref());
         })
     }

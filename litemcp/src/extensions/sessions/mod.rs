@@ -38,11 +38,12 @@ impl Default for Sessions {
 
 impl Sessions {
     pub(crate) fn install(self, dispatcher: &mut Dispatcher, http: &mut crate::http::Settings) {
+        static METHODS: &dyn crate::dispatch::Methods = &methods::SessionMethods;
         if self.is_on_http {
             http.routes.push(Arc::new(http::SessionRoutes));
         }
         dispatcher.extensions.insert(self);
-        dispatcher.add_methods(&methods::SessionMethods);
+        dispatcher.hooks.add(&METHODS);
         dispatcher.add_layer(&questions::RunRounds);
     }
 

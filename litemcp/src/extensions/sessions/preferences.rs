@@ -9,12 +9,12 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{OpenSession, SUBSCRIPTIONS_CHANGED};
-use crate::dispatch::call::vet_subscription;
 use crate::dispatch::{Dispatcher, MAX_NAME_BYTES, Request, access};
 use crate::error::{Failure, ToolError};
 use crate::extensions::store::{decode, encode};
 use crate::handler::Sender;
 use crate::jsonrpc::{RpcError, string_at};
+use crate::kinds::resource::vet_subscription;
 use crate::protocol::LogLevel;
 
 /// From its last change, or the opening of a stream.

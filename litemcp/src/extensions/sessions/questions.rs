@@ -14,7 +14,7 @@ use super::older::as_request;
 use super::{OpenSession, Sessions};
 use crate::access::Shortage;
 use crate::dispatch::call::admit::admit;
-use crate::dispatch::call::{Invocation, Layer, Onward, Outcome};
+use crate::dispatch::call::{Invocation, Layer, Onward, Outcome, RetryAdvice};
 use crate::dispatch::{Request, memory};
 use crate::error::{ErrorCode, Failure, ToolError};
 use crate::extensions::elicitation::{Capability, Carried, Round, Seal, not_asked, random_name};
@@ -89,7 +89,7 @@ impl Layer for RunRounds {
             let entry = onward.target.entry;
             let would_repeat = round.carried.steps() > 0
                 && !entry.hints().is_idempotent()
-                && entry.definition.options.retry_advice.is_none();
+                && entry.definition.options.extensions.get::<RetryAdvice>().is_none();
             let next = ask(request, session, std::mem::take(round))
                 .and_then(|carried| Ok((carried, admit(request, onward.target)?)));
             let (carried, invocation) = next.map_err(|failure| match failure {

@@ -4,13 +4,14 @@ use std::sync::{Arc, Mutex};
 
 use super::{ENDED, OpenSession, SUBSCRIPTIONS_CHANGED, preferences};
 use crate::access::Caller;
-use crate::catalog::{Control, Heard, Interest, Subscription, Watched};
+use crate::catalog::{Control, Heard, Interest, Subscription};
 use crate::dispatch::Dispatcher;
 use crate::dispatch::methods::listen::announcement;
 use crate::error::ToolError;
 use crate::extensions::elicitation::random_name;
 use crate::extensions::store::Watch;
 use crate::handler::{Feed, FeedItem, Kind, Sender};
+use crate::kinds::resource::watched;
 use crate::threads::lock;
 
 struct Stream {
@@ -61,7 +62,7 @@ fn follow_preferences(session: &OpenSession, control: &Mutex<Control>) {
     let control = lock(control);
     if let Ok(preferences) = preferences::read(session) {
         control.set_uris(
-            preferences.uris.iter().map(|(uri, &is_vetted)| Watched::new(uri, is_vetted)).collect(),
+            preferences.uris.iter().map(|(uri, &is_vetted)| watched(uri, is_vetted)).collect(),
         );
     }
 }

@@ -5,7 +5,7 @@ mod event;
 mod fault_log;
 #[cfg(feature = "metrics")]
 mod metrics;
-mod on_call;
+pub(crate) mod on_call;
 #[cfg(feature = "tracing")]
 mod trace;
 
@@ -18,6 +18,8 @@ use crate::dispatch::Dispatcher;
 #[derive(Default)]
 pub(crate) struct Settings {
     pub(crate) on_call: Vec<on_call::Hook>,
+    /// Only `on_call` sets it, so that no other server links the queue.
+    pub(crate) install_on_call: Option<fn(&mut Dispatcher, Vec<on_call::Hook>)>,
     #[cfg(feature = "tracing")]
     pub(crate) tracing: trace::Tracing,
 }
@@ -28,11 +30,8 @@ pub(crate) fn install(dispatcher: &mut Dispatcher, settings: Settings) {
     observers.push(Arc::new(settings.tracing));
     #[cfg(feature = "metrics")]
     observers.push(Arc::new(metrics::Metrics::new()));
-    if settings.on_call.is_empty() {
-        observers.push(Arc::new(fault_log::FaultLog::default()));
-    } else {
-        let on_call = Arc::new(on_call::OnCall::new(settings.on_call));
-        observers.push(on_call.clone());
-        dispatcher.lifecycles.push(on_call);
+    match settings.install_on_call {
+        Some(install) => install(dispatcher, settings.on_call),
+        None => observers.push(Arc::new(fault_log::FaultLog::default())),
     }
 }

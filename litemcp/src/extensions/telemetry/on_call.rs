@@ -29,7 +29,7 @@ struct Report {
     scope: Option<Arc<dyn Scope>>,
 }
 
-pub(super) struct OnCall {
+struct OnCall {
     queue: Arc<Queue>,
     /// One thread works through the reports, which keeps them in order.
     thread: OnDemand,
@@ -40,14 +40,16 @@ struct Queue {
     reports: Mutex<VecDeque<Report>>,
 }
 
-impl OnCall {
-    pub(super) fn new(hooks: Vec<Hook>) -> Self {
-        Self {
-            queue: Arc::new(Queue { hooks, reports: Mutex::default() }),
-            thread: OnDemand::default(),
-        }
-    }
+pub(crate) fn install(dispatcher: &mut Dispatcher, hooks: Vec<Hook>) {
+    static LIFECYCLE: &dyn Lifecycle = &AwaitReports;
+    let queue = Arc::new(Queue { hooks, reports: Mutex::default() });
+    let on_call = Arc::new(OnCall { queue, thread: OnDemand::default() });
+    dispatcher.observers.0.push(on_call.clone());
+    dispatcher.extensions.insert(on_call);
+    dispatcher.hooks.add(&LIFECYCLE);
+}
 
+impl OnCall {
     fn tell_later(&self, report: Report) {
         let (mut reports, queue) = (lock(&self.queue.reports), Arc::clone(&self.queue));
         if reports.len() < MAX_WAITING && self.thread.run(move || queue.tell_all()) {
@@ -124,8 +126,10 @@ impl Observer for OnCall {
     }
 }
 
-impl Lifecycle for OnCall {
-    fn await_end(&self, _: &Dispatcher, deadline: Instant) {
-        self.thread.join(deadline);
+struct AwaitReports;
+
+impl Lifecycle for AwaitReports {
+    fn await_end(&self, dispatcher: &Dispatcher, deadline: Instant) {
+        dispatcher.extensions.get::<Arc<OnCall>>().inspect(|own| own.thread.join(deadline));
     }
 }

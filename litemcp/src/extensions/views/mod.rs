@@ -6,43 +6,40 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use crate::catalog::{Entry, Environment, Rules, Snapshot};
-use crate::dispatch::{Methods, Request};
+use crate::catalog::{ClientTest, Entry, Environment, Rules, Snapshot};
 use crate::error::ToolError;
 use crate::handler::{
-    Arguments, CallContext, Definition, IntoOutput, OfResource, Output, Payload, ResourceOutput,
-    Tool,
+    Arguments, CallContext, Definition, IntoOutput, Kind, OfResource, Output, Payload,
+    ResourceOutput, Tool,
 };
 use crate::json::Document;
+use crate::kinds::resource::{IsView, Settings};
 use crate::protocol::{View, meta};
 use crate::schema::InputSchema;
 use crate::text::suggestion;
 
-pub(crate) struct Views;
+struct Views;
+
+static RULES: &dyn Rules = &Views;
 
 /// The URI of a tool's view.
 #[derive(Clone, Default)]
 struct Link(String);
-
-/// Marks a tool that only views call.
-struct ForViewsAlone;
-
-/// Gives the mistakes of a resource that returns a view, and has its settings listed.
-struct Preview(fn(&mut Definition, &Arc<CallContext>) -> Vec<String>);
 
 /// Views. `docs/views.md` in the repository explains them.
 impl Tool {
     /// The URI of the [`View`] that shows its results. A host without views gets the usual result.
     pub fn ui(mut self, uri: impl Into<String>) -> Self {
         self.0.options.extensions.edit(|Link(own)| *own = uri.into());
+        self.0.options.hooks.add(&RULES);
         self
     }
 
     /// Marks it as one that views call, and the model does not. It is not listed to a client that is known
     /// to show no views. This is no access control: any client can still call it.
     pub fn ui_only(mut self) -> Self {
-        self.0.options.extensions.insert(ForViewsAlone);
-        self.0.options.client_test = Some(View::is_declared_in);
+        self.0.options.extensions.insert(ClientTest(View::is_declared_in));
+        self.0.options.hooks.add(&RULES);
         self
     }
 }
@@ -62,8 +59,9 @@ impl CallContext {
 
 impl Rules for Views {
     fn prepare(&self, definition: &mut Definition, environment: &Environment) -> Vec<String> {
-        let preview = definition.options.extensions.get().map(|&Preview(preview)| preview);
-        let problems = preview.map(|preview| preview(definition, &environment.context()));
+        if definition.kind == Kind::Resource {
+            return preview(definition, &environment.context());
+        }
         // These add to what was written by hand under `ui`.
         let options = &mut *definition.options;
         if let Some(Link(uri)) = options.extensions.get() {
@@ -71,20 +69,14 @@ impl Rules for Views {
             // Older hosts read only this.
             options.meta.insert("ui/resourceUri".to_owned(), json!(uri));
         }
-        if let Some(ForViewsAlone) = options.extensions.get() {
+        if let Some(ClientTest(_)) = options.extensions.get() {
             settings_in(&mut options.meta)["visibility"] = json!(["app"]);
         }
-        if options.uri.starts_with("ui://")
-            && options.mime_type.as_deref().is_some_and(View::is_media_type)
-        {
-            options.protocol_extension = Some(View::EXTENSION);
-        }
-        problems.unwrap_or_default()
+        Vec::new()
     }
 
     fn broken_links<'s>(&self, catalog: &'s Snapshot) -> Vec<(&'s Entry, &'s str, String)> {
-        let is_view =
-            |entry: &Entry| entry.definition.options.protocol_extension == Some(View::EXTENSION);
+        let is_view = |entry: &Entry| entry.definition.options.extensions.get::<IsView>().is_some();
         let mut broken = Vec::new();
         for tool in catalog.tools.entries() {
             let Some(Link(uri)) = tool.definition.options.extensions.get() else { continue };
@@ -98,13 +90,6 @@ impl Rules for Views {
             }
         }
         broken
-    }
-}
-
-impl Methods for Views {
-    fn capability(&self, request: &Request<'_>) -> Option<&'static str> {
-        Some(View::EXTENSION)
-            .filter(|name| request.catalog.history.protocol_extensions.contains(name))
     }
 }
 
@@ -127,21 +112,22 @@ impl IntoOutput<OfResource> for View {
     }
 
     fn describe(definition: &mut Definition) {
-        definition.options.mime_type = Some(Self::MEDIA_TYPE.to_owned());
-        definition.options.extensions.insert(Preview(preview));
+        let mime_type = Some(Self::MEDIA_TYPE.to_owned());
+        definition.options.extensions.edit(|own: &mut Settings| own.mime_type = mime_type);
+        definition.options.hooks.add(&RULES);
     }
 }
 
-/// A view that needs a request, for its variables, its caller or a runtime, is checked at each read alone.
+/// Gives the mistakes of a resource that returns a view, and has its settings listed. A view that needs a request,
+/// for its variables, its caller or a runtime, is checked at each read alone.
 fn preview(definition: &mut Definition, context: &Arc<CallContext>) -> Vec<String> {
-    let options = &mut definition.options;
-    if !options.uri.starts_with("ui://") {
+    if !definition.uri.starts_with("ui://") {
         return vec!["it returns a view, so its URI must start with `ui://`".to_owned()];
     }
-    if !options.mime_type.as_deref().is_some_and(View::is_media_type) {
+    if !Settings::of(definition).mime_type.as_deref().is_some_and(View::is_media_type) {
         return vec!["a view has a media type of its own; remove `mime_type`".to_owned()];
     }
-    if options.uri.contains('{') {
+    if definition.uri.contains('{') {
         return Vec::new();
     }
     let none = Document::empty_object();
@@ -150,7 +136,7 @@ fn preview(definition: &mut Definition, context: &Arc<CallContext>) -> Vec<Strin
         Ok(Output { payload: Payload::Resource(parts, _), .. }) => {
             let settings = parts.iter().filter_map(|part| part.meta.as_ref()?["ui"].as_object());
             for (name, value) in settings.flatten() {
-                settings_in(&mut options.meta)[name] = value.clone();
+                settings_in(&mut definition.options.meta)[name] = value.clone();
             }
             Vec::new()
         }

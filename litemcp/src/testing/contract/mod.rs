@@ -60,7 +60,7 @@ impl Contract {
                         report.warnings.extend(limits::of_tool(key, &listed));
                     }
                     report.host_problems.extend(hosts::problems(key, &listed));
-                } else if entry.definition.kind == Kind::Prompt || entry.template().is_some() {
+                } else if entry.definition.kind == Kind::Prompt || entry.is_template() {
                     listed.as_object_mut().map(|members| take(members, "arguments"));
                     listed["inputSchema"] = catalog.input_schema(entry);
                 }

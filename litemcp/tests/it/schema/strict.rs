@@ -109,7 +109,6 @@ fn the_slip_is_named_unless_the_tool_or_the_server_is_open() {
     arguments["other"] = json!(1);
     let open = || builder().allow_unknown_arguments().include(module_path!());
     client(open()).call::<()>("strict", &arguments).unwrap();
-    assert!(client(open().strict_arguments()).call::<()>("strict", &arguments).is_err());
 }
 
 #[test]

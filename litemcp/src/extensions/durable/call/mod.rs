@@ -6,17 +6,12 @@ pub(super) mod replay;
 pub(super) mod start;
 mod visit;
 
-use super::{Durability, DurableCalls};
+use super::DurableCalls;
 use crate::dispatch::call::{Invocation, Layer, Onward, Outcome};
 use crate::error::Failure;
 
 impl Layer for DurableCalls {
     fn call(&self, invocation: Invocation<'_>, onward: Onward<'_>) -> Result<Outcome, Failure> {
-        let own = onward.target.entry.definition.options.extensions.get::<Durability>();
-        if own.is_some_and(|own| own.is_task || own.is_retry_safe) {
-            visit::call(onward.request, invocation)
-        } else {
-            onward.run(invocation)
-        }
+        visit::call(onward.request, invocation)
     }
 }

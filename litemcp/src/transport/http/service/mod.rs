@@ -66,7 +66,7 @@ impl Drop for EndOfService {
             blocking(|| drop(wait));
         } else if dispatcher.has_writers()
             || self.0.is_leaving.load(Relaxed)
-            || !dispatcher.lifecycles.is_empty()
+            || !dispatcher.lifecycles().is_empty()
         {
             // A runtime waits for its blocking threads as it ends.
             runtime.spawn_blocking(move || drop(wait));

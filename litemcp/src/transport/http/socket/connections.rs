@@ -9,7 +9,6 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
 
 use super::closer::Closer;
-use super::turns::Turns;
 use crate::threads::{lock, wait_while};
 use crate::transport::http::response::Response;
 
@@ -41,7 +40,6 @@ pub(crate) struct Connections {
     one_closed: Condvar,
     pub(super) draining: AtomicBool,
     pub(super) closer: Closer,
-    pub(super) turns: Arc<Turns>,
     epoch: Instant,
 }
 
@@ -75,7 +73,6 @@ impl Connections {
             one_closed: Condvar::new(),
             draining: AtomicBool::new(false),
             closer: Closer::start()?,
-            turns: Arc::default(),
             epoch: Instant::now(),
         }))
     }
@@ -127,10 +124,6 @@ impl Connections {
         open.by_number.insert(permit.number, Arc::clone(&permit));
         open.enqueue(&permit);
         Some(permit)
-    }
-
-    pub(super) fn is_full(&self, limit: usize) -> bool {
-        lock(&self.open).is_full(limit)
     }
 
     /// Frees a descriptor and a thread by evicting an idle connection, and waits a moment for them.

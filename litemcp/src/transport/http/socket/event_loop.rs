@@ -24,7 +24,6 @@ use super::connection::{Connection, NoInput};
 use super::connections::{Connections, PATIENCE, out_of_threads};
 use super::responder::Responder;
 use super::scheduler::Scheduler;
-use super::turns::Pending;
 use crate::threads::{lock, wait_while, workers};
 use crate::transport::http::Endpoint;
 
@@ -107,7 +106,7 @@ struct Slot {
 }
 
 impl Scheduler for Running {
-    fn start(&self, connection: Connection, _: Option<Pending>) -> bool {
+    fn start(&self, connection: Connection) -> bool {
         let (token, stream) = (token_of(&connection), connection.permit.stream());
         let mut state = lock(&self.0.state);
         let register = |stream: Arc<TcpStream>| {

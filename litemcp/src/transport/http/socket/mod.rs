@@ -11,7 +11,6 @@ mod responder;
 mod scheduler;
 mod server;
 mod spares;
-mod turns;
 mod writer;
 
 pub(crate) use listen::listen;

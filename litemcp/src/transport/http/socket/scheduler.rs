@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::connection::Connection;
 use super::connections::Connections;
 use super::responder::Responder;
-use super::turns::Pending;
 use crate::transport::http::Endpoint;
 
 pub(crate) type StartScheduler =
@@ -14,31 +13,24 @@ pub(crate) type StartScheduler =
 
 pub(crate) trait Scheduler: Sync {
     /// Says `false` if the system has no resources for it.
-    fn start(&self, connection: Connection, pending: Option<Pending>) -> bool;
+    fn start(&self, connection: Connection) -> bool;
 }
 
 pub(super) struct ThreadForEach(pub(super) Arc<Endpoint>);
 
 impl Scheduler for ThreadForEach {
-    fn start(&self, connection: Connection, pending: Option<Pending>) -> bool {
+    fn start(&self, connection: Connection) -> bool {
         let endpoint = Arc::clone(&self.0);
-        let job = move || {
-            drop(pending);
-            serve(&endpoint, connection);
-        };
-        self.0.dispatcher.workers.run(Box::new(job)).is_ok()
+        self.0.dispatcher.workers.run(Box::new(move || serve(&endpoint, connection))).is_ok()
     }
 }
 
 fn serve(endpoint: &Endpoint, mut connection: Connection) {
-    let connections = Arc::clone(&connection.permit.connections);
     let (mut responder, limit) = (Responder::new(endpoint), endpoint.settings.limits.idle_timeout);
     while responder.receive(&mut connection, limit).is_ok() {
-        let began = connections.clock();
         if !responder.answer_all(&mut connection) {
             return;
         }
-        connections.turns.pass(began, || connections.clock());
         connection.permit.set_idle();
     }
     connection.permit.close_now();

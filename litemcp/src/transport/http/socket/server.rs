@@ -14,7 +14,6 @@ use super::connection::{self, Connection};
 use super::connections::{Connections, Room, all_busy, out_of_threads};
 use super::scheduler::{Scheduler, ThreadForEach};
 use super::spares::Spares;
-use super::turns::Pending;
 use crate::catalog::Catalog;
 use crate::threads::tokio;
 use crate::threads::workers;
@@ -189,7 +188,7 @@ impl Server {
             let waiting = std::iter::from_fn(|| listener.accept().ok());
             waiting
                 .take(self.endpoint.settings.limits.max_connections)
-                .for_each(|one| self.start(one, now, None, scheduler));
+                .for_each(|one| self.start(one, now, scheduler));
             // Another process may share the socket, and with it this mode.
             listener.set_nonblocking(false)?;
         }
@@ -242,22 +241,16 @@ impl Server {
     /// all that are waiting are taken before each thread is started.
     fn start_all(&self, first: Accepted, listener: &TcpListener, scheduler: &dyn Scheduler) {
         let ServerHandle { connections, spares, .. } = &self.handle;
-        let limit = self.endpoint.settings.limits.max_connections;
         let may_look = self.owns_listeners && listener.set_nonblocking(true).is_ok();
         let has_room = || {
             may_look && !connections.draining.load(SeqCst) && spares.refill() && spares.can_accept()
         };
-        // A connection that pauses keeps its permit, so none may pause for those that need one.
-        let stamp = |one, ahead| {
-            let has_permit = !connections.is_full(limit.saturating_sub(ahead));
-            (one, Instant::now(), has_permit.then(|| connections.turns.add_pending()))
-        };
-        let mut waiting = VecDeque::from([stamp(first, 0)]);
-        while let Some((accepted, arrived, pending)) = waiting.pop_front() {
+        let mut waiting = VecDeque::from([(first, Instant::now())]);
+        while let Some((accepted, arrived)) = waiting.pop_front() {
             let more = std::iter::from_fn(|| has_room().then(|| listener.accept().ok())?);
-            let places = waiting.len() + 1..MAX_WAITING;
-            waiting.extend(places.zip(more).map(|(ahead, one)| stamp(one, ahead)));
-            self.start(accepted, arrived, pending, scheduler);
+            let room = MAX_WAITING.saturating_sub(waiting.len() + 1);
+            waiting.extend(more.take(room).map(|one| (one, Instant::now())));
+            self.start(accepted, arrived, scheduler);
         }
         if may_look {
             let _ = listener.set_nonblocking(false);
@@ -284,13 +277,7 @@ impl Server {
         }
     }
 
-    fn start(
-        &self,
-        (stream, peer): Accepted,
-        arrived: Instant,
-        mut pending: Option<Pending>,
-        scheduler: &dyn Scheduler,
-    ) {
+    fn start(&self, (stream, peer): Accepted, arrived: Instant, scheduler: &dyn Scheduler) {
         let (connections, limits) = (&self.handle.connections, &self.endpoint.settings.limits);
         if connection::configure(&stream, limits.io_timeout).is_err() {
             return;
@@ -302,7 +289,7 @@ impl Server {
         let mut has_evicted = false;
         for _ in 0..SHORTAGE_ATTEMPTS {
             let connection = Connection::new(Arc::clone(&permit), peer, limits.io_timeout);
-            if scheduler.start(connection, pending.take()) {
+            if scheduler.start(connection) {
                 return;
             }
             // Marked busy, so that making room does not evict this very connection.

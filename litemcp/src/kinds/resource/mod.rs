@@ -1,14 +1,64 @@
+//! Resources and templates.
+
+mod lookup;
+mod methods;
+mod rules;
+mod steps;
+mod subscription;
+
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-use super::definition::Guard;
-use super::{Completion, Definition, Kind, ResourceOutput, common_methods};
+pub(crate) use self::lookup::watched;
+pub(crate) use self::rules::IsView;
+pub(crate) use self::subscription::vet_subscription;
+use super::completion::{self, Completers, Completion};
+use crate::catalog::{Listed, Lookup, Rules};
+use crate::dispatch::Methods;
+use crate::dispatch::call::Steps;
 use crate::error::ToolError;
-use crate::handler::CallContext;
+use crate::handler::{Arguments, CallContext, Definition, Kind, ResourceOutput, common_methods};
 use crate::json::to_text;
 use crate::protocol::{Cache, CacheScope, ResourceLink};
-use crate::uri::UriTemplate;
+use crate::threads::Hooks;
+
+/// It implements the hooks of this kind.
+struct Resources;
+
+/// Gives a template's resources as URIs and JSON, with this media type where they have none.
+type Lister = Arc<
+    dyn Fn(&CallContext, Option<&str>) -> Result<Vec<(String, String)>, ToolError> + Send + Sync,
+>;
+
+/// Decides on a subscription, by its arguments.
+type Guard = Arc<dyn Fn(Arguments<'_>, &CallContext) -> Result<(), ToolError> + Send + Sync>;
+
+/// The options that only a resource has.
+#[derive(Clone, Default)]
+pub(crate) struct Settings {
+    pub(crate) mime_type: Option<String>,
+    allow_paths: bool,
+    cache: Cache,
+    lister: Option<Lister>,
+    guard: Option<Guard>,
+}
+
+impl Settings {
+    pub(crate) fn of(definition: &Definition) -> &Self {
+        definition.options.extensions.get_or_insert_with(Self::default)
+    }
+}
+
+/// Adds all that a server needs to answer requests for resources.
+pub(crate) fn add_hooks(hooks: &mut Hooks) {
+    static LOOKUP: &dyn Lookup = &Resources;
+    static METHODS: &dyn Methods = &Resources;
+    hooks.add(&LOOKUP);
+    hooks.add(&METHODS);
+    hooks.add(&completion::METHODS);
+}
 
 /// The full definition of a resource or template, for a server that is built without attributes.
 ///
@@ -45,10 +95,22 @@ impl Resource {
     }
 
     pub(crate) fn at(uri: String, mut definition: Definition) -> Self {
-        definition.kind = Kind::Resource;
-        definition.options.template = Some(UriTemplate::parse(&uri));
-        definition.options.uri = uri;
+        static RULES: &dyn Rules = &Resources;
+        static LISTED: &dyn Listed = &Resources;
+        static STEPS: &dyn Steps = &Resources;
+        definition.options.extensions.set(lookup::Address::new(&uri));
+        (definition.kind, definition.uri) = (Kind::Resource, uri);
+        let hooks = &mut definition.options.hooks;
+        hooks.add(&RULES);
+        hooks.add(&LISTED);
+        hooks.add(&STEPS);
+        add_hooks(hooks);
         Self(definition)
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Settings)) -> Self {
+        self.0.options.extensions.edit(change);
+        self
     }
 
     /// What it holds.
@@ -58,38 +120,35 @@ impl Resource {
     }
 
     /// Its media type.
-    pub fn mime_type(mut self, mime_type: impl Into<String>) -> Self {
-        self.0.options.mime_type = Some(mime_type.into());
-        self
+    pub fn mime_type(self, mime_type: impl Into<String>) -> Self {
+        self.with(|own| own.mime_type = Some(mime_type.into()))
     }
 
     /// How long, and by whom, its contents may be reused. By default not at all.
-    pub fn cache(mut self, ttl: Duration, scope: CacheScope) -> Self {
-        self.0.options.cache = Cache { ttl, scope };
-        self
+    pub fn cache(self, ttl: Duration, scope: CacheScope) -> Self {
+        self.with(|own| own.cache = Cache { ttl, scope })
     }
 
     /// Lets its variables hold `..` or an absolute path. By default such a URI is refused, so that a
     /// handler can join a variable to a folder.
-    pub fn allow_paths(mut self) -> Self {
-        self.0.options.allow_paths = true;
-        self
+    pub fn allow_paths(self) -> Self {
+        self.with(|own| own.allow_paths = true)
     }
 
     /// Puts a template's concrete resources into `resources/list`. It runs for each page.
     pub fn list(
-        mut self,
+        self,
         list: impl Fn(&CallContext) -> Result<Vec<ResourceLink>, ToolError> + Send + Sync + 'static,
     ) -> Self {
-        self.0.options.lister = Some(Box::new(move |ctx, media_type| {
+        let lister: Lister = Arc::new(move |ctx, media_type| {
             let serialize = |mut link: ResourceLink| {
                 link.mime_type = link.mime_type.or_else(|| media_type.map(str::to_owned));
                 let json = to_text(&link);
                 (link.uri, json)
             };
             Ok(list(ctx)?.into_iter().map(serialize).collect())
-        }));
-        self
+        });
+        self.with(|own| own.lister = Some(lister))
     }
 
     /// Decides who may subscribe to one of its URIs, by the variables, as the handler gets them.
@@ -97,12 +156,11 @@ impl Resource {
     /// On an error, the URI is left out of the subscription. Without this, a server with
     /// callers reads the URI for the subscriber, and leaves it out if that fails.
     pub fn subscribe<A: DeserializeOwned>(
-        mut self,
+        self,
         allow: impl Fn(A, &CallContext) -> Result<(), ToolError> + Send + Sync + 'static,
     ) -> Self {
-        let guard: Guard = Box::new(move |variables, ctx| allow(variables.read()?, ctx));
-        self.0.options.subscription_guard = Some(guard);
-        self
+        let guard: Guard = Arc::new(move |variables, ctx| allow(variables.read()?, ctx));
+        self.with(|own| own.guard = Some(guard))
     }
 
     /// Suggests values for a variable. An enum or a boolean is completed without this.
@@ -114,7 +172,8 @@ impl Resource {
         + Sync
         + 'static,
     ) -> Self {
-        self.0.options.completers.push((variable.into(), Box::new(suggest)));
+        let extensions = &mut self.0.options.extensions;
+        extensions.edit(|Completers(all)| all.push((variable.into(), Arc::new(suggest))));
         self
     }
 }

@@ -1,12 +1,10 @@
 //! Decides who may hear of changes to a resource.
 
-use super::admit::{admit, authorize, validate};
-use super::around::around;
-use super::outcome::Outcome;
-use super::run::is_suspension;
-use super::supervise::Supervision;
-use super::target::Target;
-use crate::dispatch::request::Request;
+use super::Settings;
+use crate::dispatch::Request;
+use crate::dispatch::call::admit::{admit, authorize, validate};
+use crate::dispatch::call::run::is_suspension;
+use crate::dispatch::call::{Outcome, Supervision, Target, around};
 use crate::error::{Failure, ToolError};
 use crate::handler::Arguments;
 use crate::text::quoted;
@@ -14,7 +12,7 @@ use crate::text::quoted;
 /// Whether [`vet_subscription`] would run a guard or a handler for `uri`, which costs as much as a call.
 pub(crate) fn runs_user_code(request: &Request<'_>, uri: &str) -> bool {
     Target::at_uri(request, uri).is_some_and(|target| {
-        target.entry.definition.options.subscription_guard.is_some()
+        Settings::of(&target.entry.definition).guard.is_some()
             || request.dispatcher.catalog.has_callers(request.inbound.caller())
     })
 }
@@ -27,7 +25,7 @@ pub(crate) fn vet_subscription(request: &Request<'_>, uri: &str) -> Result<bool,
         let not_found = || ToolError::not_found(format!("no resource at {}", quoted(uri))).into();
         return if has_callers { Err(not_found()) } else { Ok(false) };
     };
-    let Some(allow) = &target.entry.definition.options.subscription_guard else {
+    let Some(allow) = &Settings::of(&target.entry.definition).guard else {
         return if has_callers { read(request, &target) } else { authorize(request, &target) }
             .map(|()| has_callers);
     };
