@@ -56,6 +56,38 @@ fn names_after<'c>(code: &'c str, start: &str) -> Vec<&'c str> {
     code.split(start).skip(1).flat_map(|rest| words(&rest[..end(rest)])).collect()
 }
 
+/// Each path of `code` that starts with `crate::`, without that, and with its braces multiplied out.
+fn paths_from_root(code: &str) -> Vec<String> {
+    let mut paths = Vec::new();
+    for rest in code.split("crate::").skip(1) {
+        let (mut path, mut open) = (String::new(), Vec::new());
+        for letter in rest.chars() {
+            match letter {
+                '{' if path.is_empty() || path.ends_with("::") => open.push(path.clone()),
+                ',' | '}' if !open.is_empty() => {
+                    let outer = if letter == ',' { open.last().cloned() } else { open.pop() };
+                    paths.push(std::mem::replace(&mut path, outer.unwrap()));
+                }
+                _ if letter.is_alphanumeric() || "_:*".contains(letter) => path.push(letter),
+                ' ' | '\n' if !open.is_empty() => {}
+                _ => break,
+            }
+        }
+        paths.push(path);
+    }
+    paths
+}
+
+#[test]
+fn a_path_is_found_within_braces() {
+    let paths = paths_from_root(
+        "use crate::{json, extensions::{store::Store, views}};\nfn f() { crate::a::b() }",
+    );
+    for path in ["json", "extensions::store::Store", "extensions::views", "a::b"] {
+        assert!(paths.iter().any(|found| found == path), "{paths:?}");
+    }
+}
+
 #[test]
 fn the_table_has_each_folder() {
     let folders = |parent: &str| {
@@ -76,15 +108,16 @@ fn each_layer_uses_only_those_below_it() {
     let layers = layers();
     for (depth, layer) in layers.iter().enumerate() {
         for (file, code) in files_in(&Path::new(SOURCE).join(layer)) {
+            let paths = paths_from_root(&code);
             for above in &layers[..depth] {
                 // The root exports some layers under their last name, and `transport::http` as `http`.
                 let exported =
                     if above == "transport" { "http" } else { above.rsplit('/').next().unwrap() };
-                for path in [&above.replace('/', "::"), exported] {
-                    let uses =
-                        ["::", ";"].iter().any(|end| code.contains(&format!("crate::{path}{end}")));
-                    assert!(!uses, "{} uses {above}", file.display());
-                }
+                let names = [above.replace('/', "::"), exported.to_owned()];
+                let leads_there = |path: &String| {
+                    names.iter().any(|name| format!("{path}::").starts_with(&format!("{name}::")))
+                };
+                assert!(!paths.iter().any(leads_there), "{} uses {above}", file.display());
             }
         }
     }

@@ -39,7 +39,7 @@
 //! | `tracing` | one span for each message |
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
-// The core has no feature gate, so some of it is unused unless the extensions are there. CI lints it with all of them.
+// The core has no feature gate, so the parts that only extensions call are unused without them. CI lints it with all.
 #![cfg_attr(
     not(all(
         feature = "tasks",

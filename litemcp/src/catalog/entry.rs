@@ -37,6 +37,7 @@ pub(crate) struct Load {
 
 impl Entry {
     /// Fails with every mistake in the definition.
+    #[cold]
     pub(super) fn new(
         definition: Definition,
         environment: &Environment,

@@ -115,6 +115,7 @@ struct All {
 }
 
 impl Listeners {
+    #[cold]
     pub(crate) fn subscribe(
         &self,
         interest: Interest,

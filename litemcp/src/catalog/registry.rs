@@ -70,6 +70,7 @@ impl Catalog {
     }
 
     /// Gives it its first entries, and a sentence for each mistake in them.
+    #[cold]
     pub(crate) fn fill(&self, definitions: Vec<Definition>, shared: &Arc<Shared>) -> Vec<String> {
         let environment = &self.0.environment;
         environment.shared.get_or_init(|| Arc::downgrade(shared));
@@ -180,6 +181,7 @@ impl Catalog {
         Ok(touched.len())
     }
 
+    #[cold]
     fn check(&self, mut definition: Definition) -> Result<Arc<Entry>, Vec<String>> {
         let (source, mut problems) = (Source::of(&definition), Vec::new());
         for rules in definition.options.hooks.clone().all::<dyn Rules>() {
@@ -195,6 +197,7 @@ impl Catalog {
     }
 
     /// A link to a resource that was refused is no further mistake.
+    #[cold]
     fn broken_links(snapshot: &Snapshot, refused: &[Source]) -> Vec<String> {
         let mut problems = Vec::new();
         for rules in snapshot.history.hooks.all::<dyn Rules>() {

@@ -48,6 +48,7 @@ pub(crate) fn parse<'m>(
     })
 }
 
+#[cold]
 fn not_json(body: &[u8], why: &dyn Display) -> RpcError {
     let message = match body {
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [b'{', 0, ..] | [0, b'{', ..] => {

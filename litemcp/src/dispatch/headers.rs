@@ -10,14 +10,14 @@ use crate::text::{base64, quoted};
 
 pub(crate) fn check_standard(inbound: &Inbound<'_>) -> Result<(), RpcError> {
     let required = inbound.negotiated.strict && inbound.id.is_some();
-    check(inbound, "Mcp-Method", required, |sent| sent == inbound.method)?;
+    check(inbound, "Mcp-Method", required, &|sent| sent == inbound.method)?;
     inbound.name.as_ref().map_or(Ok(()), |name| check_name(inbound, name))
 }
 
 /// `name` is what the method acts on.
 pub(crate) fn check_name(inbound: &Inbound<'_>, name: &str) -> Result<(), RpcError> {
     let required = inbound.negotiated.strict && inbound.id.is_some();
-    check(inbound, "Mcp-Name", required, |sent| decode(sent).is_some_and(|sent| sent == name))
+    check(inbound, "Mcp-Name", required, &|sent| decode(sent).is_some_and(|sent| sent == name))
 }
 
 pub(crate) fn check_mirrors(
@@ -30,7 +30,7 @@ pub(crate) fn check_mirrors(
         // What cannot go in a header is the validator's to report.
         let is_scalar =
             value.is_some_and(|v| !matches!(v.shape(), Shape::Array(_) | Shape::Object(_)));
-        check(inbound, &mirror.header, inbound.negotiated.strict && is_scalar, |sent| {
+        check(inbound, &mirror.header, inbound.negotiated.strict && is_scalar, &|sent| {
             decode(sent).zip(value).is_some_and(|(sent, value)| is_text_of(&sent, value))
         })
     })
@@ -40,13 +40,13 @@ fn check(
     inbound: &Inbound<'_>,
     name: &str,
     required: bool,
-    agrees: impl Fn(&str) -> bool,
+    agrees: &dyn Fn(&str) -> bool,
 ) -> Result<(), RpcError> {
     let Some(head) = &inbound.sender.head else { return Ok(()) };
     let mut present = false;
     for sent in head.values(name) {
         // A proxy joins the copies of a header with commas, with or without a space.
-        if !agrees(sent) && ![", ", ","].into_iter().any(|comma| sent.split(comma).all(&agrees)) {
+        if !agrees(sent) && ![", ", ","].into_iter().any(|comma| sent.split(comma).all(agrees)) {
             let message =
                 format!("the {name} header is {}, which disagrees with the body", quoted(sent));
             return Err(RpcError::new(HEADER_MISMATCH, message));

@@ -35,16 +35,27 @@ pub(crate) fn write_result_with_meta(
 ) {
     write_reply(inbound.id.as_ref(), "result", out, |result| {
         members(result);
-        result.member("resultType", result_type).key("_meta").object(|extra| {
-            extra.key(meta::SERVER_INFO).raw(&dispatcher.server_info);
-            for (key, value) in given.iter().filter(|(key, _)| *key != meta::SERVER_INFO) {
-                extra.escaped_key(key).value(value);
-            }
-        });
+        end_result(dispatcher, result_type, given, result);
+    });
+}
+
+#[inline(never)]
+fn end_result(
+    dispatcher: &Dispatcher,
+    result_type: &str,
+    given: &Map<String, Value>,
+    result: &mut JsonWriter,
+) {
+    result.member("resultType", result_type).key("_meta").object(|extra| {
+        extra.key(meta::SERVER_INFO).raw(&dispatcher.server_info);
+        for (key, value) in given.iter().filter(|(key, _)| *key != meta::SERVER_INFO) {
+            extra.escaped_key(key).value(value);
+        }
     });
 }
 
 /// The members of a failed tool's result. `inbound` is absent for the result that a task holds.
+#[cold]
 pub(crate) fn write_tool_error(
     error: &ToolError,
     inbound: Option<&Inbound<'_>>,
@@ -217,6 +228,7 @@ impl Ending<'_> {
 
     /// A tool fails in a result, which the model reads. Anything else fails in a JSON-RPC error, whose
     /// code this returns.
+    #[cold]
     fn write_failure(&self, error: &ToolError, out: &mut JsonWriter) -> Option<i32> {
         let inbound = self.inbound;
         if inbound.method == "tools/call" {

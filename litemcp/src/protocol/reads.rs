@@ -27,16 +27,25 @@ struct Noted {
     of_authentication: OnceLock<Vec<String>>,
 }
 
+impl Noted {
+    #[inline(never)]
+    fn add(&self, name: &str) {
+        let is_ignored = *lock(&self.ignored_thread) == Some(thread::current().id());
+        let mut names = lock(&self.names);
+        if !is_ignored
+            && names.len() < MAX_NAMES
+            && !names.iter().any(|own| own.eq_ignore_ascii_case(name))
+        {
+            names.push(name.to_ascii_lowercase());
+        }
+    }
+}
+
 impl Reads {
     #[inline]
     pub(super) fn note(&self, name: &str) {
-        if let Some(noted) = self.0.get().filter(|noted| noted.is_noting.load(Relaxed))
-            && *lock(&noted.ignored_thread) != Some(thread::current().id())
-        {
-            let mut names = lock(&noted.names);
-            if names.len() < MAX_NAMES && !names.iter().any(|own| own.eq_ignore_ascii_case(name)) {
-                names.push(name.to_ascii_lowercase());
-            }
+        if let Some(noted) = self.0.get().filter(|noted| noted.is_noting.load(Relaxed)) {
+            noted.add(name);
         }
     }
 

@@ -46,6 +46,7 @@ impl InputSchema {
     pub(crate) const ANY_OBJECT: &str = r#"{"type":"object","properties":{}}"#;
 
     /// Also gives the document to publish.
+    #[cold]
     pub(super) fn new(
         schema: &Schema,
         style: Style,
@@ -169,6 +170,7 @@ fn compile(
 }
 
 impl Argument {
+    #[cold]
     fn new(name: &str, schema: &Value, is_required: bool, validator: &Validator) -> Self {
         let types = validator.types_of(name);
         let listed = validator.choices_of(name).into_iter().filter(|value| !value.is_null());

@@ -26,6 +26,7 @@ pub(crate) struct OutputSchema {
 
 impl OutputSchema {
     /// Also gives the document to publish.
+    #[cold]
     pub(super) fn new(schema: &Schema, style: Style) -> Result<(Self, String), Vec<String>> {
         let mut document = schema.document(Direction::Output, style, None);
         let validator = Validator::new(&document, schema.origin())?;
@@ -93,6 +94,7 @@ fn is_plain_struct(document: &Value) -> bool {
 }
 
 /// Moves `inner` to `place` in the document `outer`, and keeps its references whole.
+#[cold]
 fn nest(mut inner: Value, mut outer: Value, place: &str) -> Value {
     let hoisted: &[_] = if has_only_plain_references(&inner) {
         move_references(&mut inner, place);

@@ -56,6 +56,7 @@ pub(super) fn expected_by(pattern: &str) -> Option<&'static str> {
     FORMS.iter().find(|form| form.pattern == pattern).map(|form| form.expected)
 }
 
+#[cold]
 pub(super) fn mend(keywords: &mut Keywords, style: Style) {
     if let Some(Value::String(pattern)) = keywords.get_mut("pattern")
         && NARROW_DECIMALS.contains(&&**pattern)

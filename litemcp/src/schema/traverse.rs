@@ -105,8 +105,13 @@ pub(crate) fn for_each_child(keyword: &str, value: &mut Value, visit: &mut dyn F
 /// Removes keywords and leaves the others in order, whichever map `serde_json` is built with.
 pub(crate) fn take(keywords: &mut Keywords, keyword: &str) -> Option<Value> {
     let value = keywords.get_mut(keyword)?.take();
-    keywords.retain(|name, _| name != keyword);
+    retain(keywords, &mut |name, _| name != keyword);
     Some(value)
+}
+
+/// `Map::retain`, whose code would otherwise be repeated for each closure.
+pub(crate) fn retain(keywords: &mut Keywords, stays: &mut dyn FnMut(&String, &mut Value) -> bool) {
+    keywords.retain(stays);
 }
 
 /// The names under `required`.

@@ -66,6 +66,7 @@ pub(crate) struct Admission<'a> {
 
 impl Validator {
     /// Fails with one sentence for each keyword that cannot be enforced.
+    #[cold]
     pub(crate) fn new(document: &Value, origin: Origin) -> Result<Self, Vec<String>> {
         let Compiled { rules, places } = match origin {
             Origin::Foreign(read) => read(document),

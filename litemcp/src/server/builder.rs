@@ -251,6 +251,7 @@ impl ServerBuilder {
         }
     }
 
+    #[cold]
     fn into_parts(mut self) -> Result<(Arc<Dispatcher>, http::Settings), BuildError> {
         self.check_limits();
         let connections = self.http.limits.max_connections;

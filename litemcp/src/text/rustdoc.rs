@@ -13,6 +13,7 @@ const RUST_FENCES: [&str; 8] = [
 ];
 
 /// Removes the stars of a block comment, the hidden lines of examples, and links that do not lead to the web.
+#[cold]
 pub(crate) fn render(text: &mut String) {
     if !text.contains(['[', '*']) && !text.contains("```") {
         return;
@@ -71,6 +72,7 @@ fn definition(line: &str) -> Option<(&str, &str)> {
         .then_some((label, target))
 }
 
+#[cold]
 fn write_prose<'t>(mut rest: &'t str, targets: &[(&str, &'t str)], out: &mut String) {
     while let Some(start) = rest.find(['[', '`', '\\']) {
         *out += &rest[..start];

@@ -102,9 +102,11 @@ fn pages_by_key(count: usize) -> Work {
         let (mut cursor, mut rows) = (Value::Null, 0);
         while rows == 0 || !cursor.is_null() {
             let message = call("rows", &json!({"cursor": cursor})).to_string();
-            let reply: Value = serde_json::from_slice(&server.dispatch(message.as_bytes()).unwrap()).unwrap();
+            let reply: Value =
+                serde_json::from_slice(&server.dispatch(message.as_bytes()).unwrap()).unwrap();
             let page = &reply["result"]["structuredContent"];
-            (cursor, rows) = (page["next_cursor"].clone(), rows + page["items"].as_array().unwrap().len());
+            (cursor, rows) =
+                (page["next_cursor"].clone(), rows + page["items"].as_array().unwrap().len());
         }
         assert_eq!(rows, count);
     }))
@@ -113,7 +115,11 @@ fn pages_by_key(count: usize) -> Work {
 fn page_from_elsewhere(count: usize) -> Work {
     let make = move || Paged::new(0..count);
     let rows = Tool::new("rows", "", move |(), _| Ok(std::thread::spawn(make).join().unwrap()));
-    asking(builder().register(rows.read_only(true)).build().unwrap(), &call("rows", &json!({})), "next_cursor")
+    asking(
+        builder().register(rows.read_only(true)).build().unwrap(),
+        &call("rows", &json!({})),
+        "next_cursor",
+    )
 }
 
 /// The server is at its limit, so each new connection also evicts one.

@@ -1,6 +1,6 @@
 //! Races litemcp against its peers, and writes the tables and the chart of `docs/performance.md`.
 //!
-//! `race [async|http|stdio|weight] [again|short]` needs Linux, two cores, `wrk`, `taskset`, `curl`, `npm` and `redis-server`.
+//! `race [async|builds|http|stdio|weight] [again|short]` needs Linux, two cores, `wrk`, `taskset`, `curl`, `npm` and `redis-server`.
 //! The first word chooses one part. `again` keeps what has been built. `short` does too, runs fewer rounds on HTTP, and only prints.
 
 mod chart;
@@ -46,7 +46,7 @@ fn workspace() -> &'static Path {
 }
 
 fn main() {
-    const PARTS: [&str; 4] = ["async", "http", "stdio", "weight"];
+    const PARTS: [&str; 5] = ["async", "builds", "http", "stdio", "weight"];
     let words: Vec<_> = env::args().skip(1).collect();
     assert!(
         words.iter().all(|word| PARTS.contains(&&**word) || word == "again" || word == "short")
@@ -54,15 +54,20 @@ fn main() {
     let has = |word: &str| words.iter().any(|given| given == word);
     let runs = |part| has(part) || !PARTS.into_iter().any(has);
     let is_from_nothing = !has("again") && !has("short");
+    if runs("builds") && is_from_nothing {
+        let tables = weight::under_own_profiles();
+        println!("{tables}");
+        write_between(weight::MARK, &tables);
+    }
     if runs("weight") && is_from_nothing {
-        let tables = report::weight(&weight::build_all(true), &weight::time_bare_servers());
+        let tables = report::weight(&weight::build_all(true));
         println!("{tables}");
         write_between(report::WEIGHT_MARK, &tables);
     }
     if runs("stdio") {
-        let tables = stdio::race(is_from_nothing);
+        let tables = stdio::race();
         println!("{tables}");
-        if is_from_nothing {
+        if !has("short") {
             write_between(stdio::MARK, &tables);
         }
     }

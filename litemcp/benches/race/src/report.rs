@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::results::{Figure, Results};
-use crate::weight::{BARE, OwnProfiles, Weight};
-use crate::{DURABLE, EVENT_LOOP, OURS, PEERS, TYPESCRIPT, everyone};
+use crate::results::{Figure, Quartiles, Results};
+use crate::weight::Weight;
+use crate::{DURABLE, EVENT_LOOP, OURS, PEERS, Racer, TYPESCRIPT, everyone};
 
 /// The tables stand between two of these in the page.
 pub const MARK: &str = "<!-- written by the race -->";
@@ -100,7 +100,7 @@ fn by_workload(
     table(&[&[title], workloads].concat(), rows.chain(leads))
 }
 
-pub fn weight(weights: &BTreeMap<&str, Weight>, builds: &[OwnProfiles; 2]) -> String {
+pub fn weight(weights: &BTreeMap<&str, Weight>) -> String {
     let typed = [OURS, EVENT_LOOP].into_iter().chain(PEERS).map(|(label, program)| {
         let Weight { crates, megabytes, build_seconds } = weights[program];
         vec![
@@ -110,36 +110,29 @@ pub fn weight(weights: &BTreeMap<&str, Weight>, builds: &[OwnProfiles; 2]) -> St
             format!("{build_seconds:.0}"),
         ]
     });
-    let [ours, peer] = [0, 1].map(|server| {
-        let (weight, build) = (&weights[BARE[server].1], &builds[server]);
-        [weight.crates as f64, weight.megabytes, build.debug_seconds, build.release_seconds]
-    });
-    let row = |label: &str, [crates, megabytes, debug, release]: [f64; 4]| {
-        vec![
-            label.to_owned(),
-            crates.to_string(),
-            format!("{megabytes:.3}"),
-            rounded(debug),
-            rounded(release),
-        ]
+    let header = ["The servers of the race", "crates", "binary, MB", "clean build with LTO, s"];
+    format!("\n{}", table(&header, typed))
+}
+
+/// Each round has the figures of each racer, by column. The least is the best, and the first racer is ours.
+pub fn leads(title: &str, columns: &[&str], racers: &[Racer], rounds: &[Vec<Vec<f64>>]) -> String {
+    let row = |label: &str, cell: &dyn Fn(usize) -> String| {
+        [label.to_owned()].into_iter().chain((0..columns.len()).map(cell)).collect()
     };
-    let leads = ours.iter().zip(peer).map(|(ours, peer)| format!("**{:.2}**", peer / ours));
-    let bare = [
-        row(BARE[0].0, ours),
-        row(BARE[1].0, peer),
-        ["lead".to_owned()].into_iter().chain(leads).collect(),
-    ];
-    format!(
-        "\n{}\n{}",
-        table(
-            &["The servers of the race", "crates", "binary, MB", "clean build with LTO, s"],
-            typed
-        ),
-        table(
-            &["No feature, one tool", "crates", "binary, MB", "debug build, s", "release build, s"],
-            bare
-        ),
-    )
+    let figures = racers.iter().enumerate().map(|(racer, (label, _))| {
+        row(label, &|column| {
+            let median = Quartiles::of(rounds.iter().map(|round| round[racer][column])).median();
+            if columns[column] == "crates" { median.to_string() } else { rounded(median) }
+        })
+    });
+    let lead = row("lead over the best peer", &|column| {
+        let ratios = (1..racers.len()).map(|peer| {
+            Quartiles::of(rounds.iter().map(|round| round[peer][column] / round[0][column]))
+        });
+        let least = ratios.min_by(|a, b| a.median().total_cmp(&b.median())).unwrap();
+        if rounds.len() > 1 { least.to_string() } else { format!("**{:.2}**", least.median()) }
+    });
+    table(&[&[title], columns].concat(), figures.chain([lead]))
 }
 
 fn retries(results: &Results) -> String {

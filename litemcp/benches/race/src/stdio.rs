@@ -6,14 +6,14 @@ use std::process::{self, Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::Racer;
-use crate::report::{rounded, table};
+use crate::report::leads;
 use crate::results::Quartiles;
 use crate::weight::{self, command_of};
 use crate::workload::Workload;
 
 pub const MARK: &str = "<!-- raced on stdio -->";
 
-const RACERS: [Racer; 3] = [
+pub const RACERS: [Racer; 3] = [
     (crate::OURS.0, "ours-stdio"),
     ("`flymcprust` 0.1.1", "flymcprust-stdio"),
     ("`rmcp` 3.16", "rmcp-stdio"),
@@ -107,8 +107,10 @@ fn milliseconds_to_first_list(program: &str, list: &Workload) -> f64 {
     Quartiles::of((0..STARTS).map(once)).median()
 }
 
-pub fn race(is_from_nothing: bool) -> String {
-    let weights = RACERS.map(|(_, program)| weight::build(program, is_from_nothing));
+pub fn race() -> String {
+    for (_, program) in RACERS {
+        weight::build(program, false);
+    }
     let [add, quote, _, mut list] = Workload::shared();
     list.tools = 2;
     let run = |(_, program): Racer| {
@@ -116,7 +118,7 @@ pub fn race(is_from_nothing: bool) -> String {
             (heat(program, &add, 1), milliseconds_to_first_list(program, &list));
         vec![cpu, heat(program, &add, 16).0, heat(program, &quote, 1).0, memory, first_list]
     };
-    let rounds = [(); ROUNDS].map(|()| RACERS.map(run));
+    let rounds = [(); ROUNDS].map(|()| RACERS.map(run).to_vec());
     let running = [
         "`add`, µs",
         "`add`, 16 at once, µs",
@@ -124,44 +126,5 @@ pub fn race(is_from_nothing: bool) -> String {
         "peak memory, MiB",
         "first list, ms",
     ];
-    let mut tables = leads("Server CPU per call, and more", &running, &rounds);
-    if is_from_nothing {
-        let built = [0, 1, 2].map(|index| {
-            let [debug, release] =
-                ["dev", "release"].map(|profile| weight::time_build(RACERS[index].1, profile));
-            vec![weights[index].crates as f64, weights[index].megabytes, debug, release]
-        });
-        tables = format!(
-            "{tables}\n{}",
-            leads(
-                "Weight",
-                &["crates", "binary, MB", "debug build, s", "release build, s"],
-                &[built]
-            )
-        );
-    }
-    format!("\n{tables}")
-}
-
-/// Each round has the figures of each racer, by column. The least is the best.
-fn leads(title: &str, columns: &[&str], rounds: &[[Vec<f64>; 3]]) -> String {
-    let row = |label: &str, cell: &dyn Fn(usize) -> String| {
-        [label.to_owned()].into_iter().chain((0..columns.len()).map(cell)).collect()
-    };
-    let figures = RACERS.iter().enumerate().map(|(racer, (label, _))| {
-        row(label, &|column| match Quartiles::of(rounds.iter().map(|round| round[racer][column]))
-            .median()
-        {
-            count if columns[column] == "crates" => count.to_string(),
-            figure => rounded(figure),
-        })
-    });
-    let lead = row("lead over the better peer", &|column| {
-        let ratios = [1, 2].map(|peer| {
-            Quartiles::of(rounds.iter().map(|round| round[peer][column] / round[0][column]))
-        });
-        let least = ratios.iter().min_by(|a, b| a.median().total_cmp(&b.median())).unwrap();
-        if rounds.len() > 1 { least.to_string() } else { format!("**{:.2}**", least.median()) }
-    });
-    table(&[&[title], columns].concat(), figures.chain([lead]))
+    format!("\n{}", leads("Server CPU per call, and more", &running, &RACERS, &rounds))
 }

@@ -6,22 +6,23 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Instant;
 
-use crate::{DURABLE, EVENT_LOOP, FLOOR, OURS, PEERS, TYPESCRIPT, workspace};
+use crate::report::leads;
+use crate::{DURABLE, EVENT_LOOP, FLOOR, OURS, PEERS, Racer, TYPESCRIPT, workspace};
 
-pub const BARE: [crate::Racer; 2] =
-    [("**litemcp** (this one)", "ours-bare"), ("`litemcp` 0.10", "namesake-bare")];
+pub const MARK: &str = "<!-- built by the race -->";
+
+/// Each has its title, its rounds, and its servers with ours first.
+const CLASSES: [(&str, usize, &[Racer]); 3] = [
+    ("HTTP, no feature", 3, &[(OURS.0, "ours-bare"), ("`litemcp` 0.10", "namesake-bare")]),
+    ("stdio, no feature", 1, &[(OURS.0, "ours-stdio-bare"), ("`sml_mcps` 0.5", "sml-stdio")]),
+    ("stdio, typed", 1, &crate::stdio::RACERS),
+];
 
 pub struct Weight {
     /// Those of the program and of its macros, without the server itself.
     pub crates: usize,
     pub megabytes: f64,
     pub build_seconds: f64,
-}
-
-/// Builds under Cargo's own profiles, as a user gets them. The times are medians.
-pub struct OwnProfiles {
-    pub debug_seconds: f64,
-    pub release_seconds: f64,
 }
 
 fn target(program: &str) -> PathBuf {
@@ -53,7 +54,7 @@ fn cargo(arguments: &[&str], program: &str) -> String {
 /// The times are those of the last build `from_nothing`.
 pub fn build_all(from_nothing: bool) -> BTreeMap<&'static str, Weight> {
     cargo(&["fetch"], FLOOR.1);
-    let weighed = [OURS, EVENT_LOOP].into_iter().chain(PEERS).chain(BARE);
+    let weighed = [OURS, EVENT_LOOP].into_iter().chain(PEERS);
     weighed.map(|(_, program)| (program, build(program, from_nothing))).collect()
 }
 
@@ -69,7 +70,7 @@ pub fn build_others() {
 }
 
 /// The seconds of a build from nothing, under one of Cargo's own profiles.
-pub fn time_build(program: &str, profile: &str) -> f64 {
+fn time_build(program: &str, profile: &str) -> f64 {
     let folder = format!("{program}-timed");
     let _ = fs::remove_dir_all(target(&folder));
     let defaults = ["lto=false", "codegen-units=16", "strip=false"]
@@ -81,20 +82,39 @@ pub fn time_build(program: &str, profile: &str) -> f64 {
     started.elapsed().as_secs_f64()
 }
 
-/// The two take turns, so that a slow minute of the machine costs both.
-pub fn time_bare_servers() -> [OwnProfiles; 2] {
-    let rounds = [(); 3].map(|()| {
-        BARE.map(|(_, program)| ["dev", "release"].map(|profile| time_build(program, profile)))
-    });
-    let median = |server: usize, profile: usize| {
-        let mut times = rounds.map(|round| round[server][profile]);
-        times.sort_by(f64::total_cmp);
-        times[1]
+/// Builds under Cargo's own profiles, as a user gets them. The servers take turns, so that a slow minute of the
+/// machine costs each.
+pub fn under_own_profiles() -> String {
+    cargo(&["fetch"], FLOOR.1);
+    let weigh = |&(_, program): &Racer| {
+        let [debug, release] = ["dev", "release"].map(|profile| time_build(program, profile));
+        let binary = target(&format!("{program}-timed")).join("release").join(program);
+        assert!(Command::new("strip").arg(&binary).status().unwrap().success());
+        vec![
+            crates_of(program) as f64,
+            fs::metadata(binary).unwrap().len() as f64 / 1e6,
+            debug,
+            release,
+        ]
     };
-    [0, 1].map(|server| OwnProfiles {
-        debug_seconds: median(server, 0),
-        release_seconds: median(server, 1),
-    })
+    let tables = CLASSES.map(|(title, rounds, racers)| {
+        let rounds: Vec<_> = (0..rounds).map(|_| racers.iter().map(weigh).collect()).collect();
+        leads(
+            title,
+            &["crates", "binary, MB", "debug build, s", "release build, s"],
+            racers,
+            &rounds,
+        )
+    });
+    format!("\n{}", tables.join("\n"))
+}
+
+fn crates_of(package: &str) -> usize {
+    let tree =
+        cargo(&["tree", "--package", package, "--edges", "normal", "--prefix", "none"], package);
+    let crates: BTreeSet<_> =
+        tree.lines().skip(1).map(|line| line.trim_end_matches(" (*)")).collect();
+    crates.len()
 }
 
 pub fn build(program: &str, from_nothing: bool) -> Weight {
@@ -111,10 +131,6 @@ pub fn build(program: &str, from_nothing: bool) -> Weight {
     }
     let build_seconds = fs::read_to_string(record).unwrap().parse().unwrap();
 
-    let tree =
-        cargo(&["tree", "--package", &package, "--edges", "normal", "--prefix", "none"], program);
-    let crates: BTreeSet<_> =
-        tree.lines().skip(1).map(|line| line.trim_end_matches(" (*)")).collect();
     let bytes = fs::metadata(program_path(program)).unwrap().len();
-    Weight { crates: crates.len(), megabytes: bytes as f64 / 1e6, build_seconds }
+    Weight { crates: crates_of(&package), megabytes: bytes as f64 / 1e6, build_seconds }
 }

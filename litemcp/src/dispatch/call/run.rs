@@ -170,6 +170,7 @@ pub(crate) fn check_size(output: &Output, call: &Call<'_>, limit: usize) -> Resu
     )))
 }
 
+#[cold]
 pub(crate) fn within_size(mut error: ToolError, limit: Option<usize>) -> ToolError {
     let size: usize = error.blocks().iter().map(|block| to_text(block).len()).sum();
     let Some(limit) = limit.filter(|limit| size > *limit) else { return error };

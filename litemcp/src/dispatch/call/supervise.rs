@@ -307,6 +307,7 @@ pub(crate) fn unfinished(entry: &Entry, context: &CallContext) -> ToolError {
     ToolError::timeout(did_not_finish(entry, context) + caution).retryable(is_repeatable)
 }
 
+#[cold]
 fn did_not_finish(entry: &Entry, context: &CallContext) -> String {
     let when = match entry.timeout.filter(|_| context.is_overdue()) {
         Some(limit) if entry.definition.options.timeout.is_some() => {

@@ -50,6 +50,7 @@ fn write_server_info(settings: &Settings, out: &mut JsonWriter) {
     });
 }
 
+#[cold]
 fn describe(request: &Request<'_>, announces_changes: bool, result: &mut JsonWriter) {
     let history = &request.catalog.history;
     result.key("capabilities").object(|capabilities| {

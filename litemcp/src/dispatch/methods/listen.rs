@@ -20,6 +20,7 @@ use crate::protocol::meta;
 const MAX_REQUEST_BYTES: usize = 256 << 10;
 pub(crate) const URIS: &str = "resourceSubscriptions";
 
+#[cold]
 pub(crate) fn listen(request: Request<'_>) -> Result<CallStatus, Failure> {
     let (dispatcher, inbound) = (request.dispatcher, request.inbound);
     let stream = inbound.sender.stream().ok_or_else(|| {

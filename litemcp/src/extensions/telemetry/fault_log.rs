@@ -40,6 +40,7 @@ impl Observer for FaultLog {
 
 impl FaultLog {
     /// Writes a line, unless the error is the client's own or has told the client all that is known.
+    #[cold]
     fn note(&self, subject: &dyn Fn() -> String, error: &ToolError) {
         let is_own = match error.code() {
             ErrorCode::Internal => true,

@@ -19,6 +19,7 @@ pub(crate) struct Compiled {
     pub(super) places: Vec<String>,
 }
 
+#[cold]
 pub(super) fn compile<'d>(
     root: &'d Value,
     dialect: &mut dyn Dialect<'d>,

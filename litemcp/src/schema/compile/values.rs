@@ -59,6 +59,7 @@ pub(super) fn types(value: &Value) -> Result<Types, String> {
     })
 }
 
+#[cold]
 pub(super) fn choices(listed: &[Value]) -> Result<Choices, String> {
     let (mut types, mut strings, mut others) = (Types::NONE, BinaryHeap::new(), BinaryHeap::new());
     for value in listed {

@@ -11,6 +11,7 @@ use crate::schema::traverse;
 const IN_PLACE: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 
 /// `outer` has the names that other parts of the same object declare.
+#[cold]
 pub(super) fn separate_variants(schema: &mut Value, outer: &[String]) {
     let is_object = schema["type"] == "object" || !outer.is_empty();
     let declared = schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name);

@@ -62,6 +62,7 @@ impl Derived {
         Self { document, findings }
     }
 
+    #[cold]
     pub(super) fn document(&self, style: Style) -> Value {
         let mut document = self.document.clone();
         if style.as_serde_reads {
@@ -77,6 +78,7 @@ impl Derived {
     }
 
     /// Fails if the type does not get a sample that fits its schema.
+    #[cold]
     pub(super) fn check(
         &self,
         validator: &Validator,

@@ -9,6 +9,7 @@ use crate::json::{Document, Number, to_text};
 use crate::schema::traverse::{self, Keywords, is_annotation, take};
 use crate::schema::{Style, Types, pattern, string_forms};
 
+#[cold]
 pub(super) fn make_portable(document: &mut Value, style: Style) {
     traverse::rewrite(document, &mut |schema| {
         if *schema == Value::Bool(true) {
@@ -16,7 +17,7 @@ pub(super) fn make_portable(document: &mut Value, style: Style) {
         }
         drop_null_from_options(schema, style);
         let Some(keywords) = schema.as_object_mut() else { return };
-        keywords.retain(|keyword, value| match &**keyword {
+        traverse::retain(keywords, &mut |keyword, value| match &**keyword {
             "$schema" => false,
             "title" => style.is_form,
             "default" => !value.is_null(),
@@ -40,6 +41,7 @@ pub(super) fn make_portable(document: &mut Value, style: Style) {
 
 /// The range of the Rust type that `schemars` names with this `format`. No JSON number that we
 /// can write exactly bounds the widest types.
+#[cold]
 fn range_of(format: &str) -> Option<[Value; 2]> {
     Some(match format {
         "int8" => [json!(i8::MIN), json!(i8::MAX)],
@@ -58,6 +60,7 @@ fn range_of(format: &str) -> Option<[Value; 2]> {
     })
 }
 
+#[cold]
 fn bound_number(keywords: &mut Keywords) {
     let format = keywords.get("format").and_then(Value::as_str);
     let Some(mut range) = format.and_then(range_of) else { return };
@@ -90,6 +93,7 @@ fn bound_number(keywords: &mut Keywords) {
     clippy::float_cmp,
     reason = "only an exact `f32` is changed"
 )]
+#[cold]
 fn shorten_singles(keywords: &mut Keywords) {
     for keyword in ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "default"] {
         let Some(value) = keywords.get_mut(keyword).filter(|value| value.is_f64()) else {
@@ -108,6 +112,7 @@ fn shorten_singles(keywords: &mut Keywords) {
 }
 
 /// A form shows the titles of an enum whose variants all have one. Says whether this is such an enum.
+#[cold]
 fn keep_titled_constants(keywords: &mut Keywords) -> bool {
     let titled = |branch: &Value| {
         Some(json!({"const": branch["const"].as_str()?, "title": branch["title"].as_str()?}))
@@ -121,6 +126,7 @@ fn keep_titled_constants(keywords: &mut Keywords) -> bool {
 }
 
 /// Turns the `oneOf` of an enum with documented variants into `enum`, with the docs as prose.
+#[cold]
 fn fold_constants(keywords: &mut Keywords) {
     let Some(Value::Array(branches)) = keywords.get("oneOf") else { return };
     let (mut values, mut lines) = (Vec::new(), Vec::new());
@@ -152,6 +158,7 @@ fn fold_constants(keywords: &mut Keywords) {
     }
 }
 
+#[cold]
 fn prepend_description(lines: &mut Vec<String>, keywords: &Keywords) {
     if let Some(description) = keywords.get("description").and_then(Value::as_str) {
         lines.insert(0, description.to_owned());
@@ -159,6 +166,7 @@ fn prepend_description(lines: &mut Vec<String>, keywords: &Keywords) {
 }
 
 /// Rewrites patterns in the syntax that clients compile. One that cannot be is left as it is.
+#[cold]
 fn translate_patterns(keywords: &mut Keywords) {
     let translate = |source: &String| pattern::to_ecma(source).unwrap_or_else(|| source.clone());
     if let Some(Value::String(source)) = keywords.get_mut("pattern") {
@@ -175,6 +183,7 @@ fn translate_patterns(keywords: &mut Keywords) {
 }
 
 /// Turns a list under `type` into `anyOf`. Each branch takes the keywords that speak of its type.
+#[cold]
 fn split_types(keywords: &mut Keywords) {
     let Some(Value::Array(mut types)) = keywords.get("type").cloned() else { return };
     if let Some(null) = types.iter().position(|name| name == "null") {
@@ -183,7 +192,7 @@ fn split_types(keywords: &mut Keywords) {
     let values = keywords.get("enum").and_then(Value::as_array).cloned();
     let mut branches: Vec<_> =
         types.iter().filter_map(|name| branch(keywords, name, values.as_deref())).collect();
-    keywords.retain(|keyword, _| {
+    traverse::retain(keywords, &mut |keyword, _| {
         !["type", "enum"].contains(&&**keyword) && Types::of_keyword(keyword).is_none()
     });
     let parts = match &mut branches[..] {
@@ -200,12 +209,15 @@ fn split_types(keywords: &mut Keywords) {
 }
 
 /// `None` if `enum` has no value of this type.
+#[cold]
 fn branch(keywords: &Keywords, name: &Value, values: Option<&[Value]>) -> Option<Value> {
     let own = Types::named(name.as_str()?)?;
     let applies =
         |keyword: &str| Types::of_keyword(keyword).is_some_and(|types| types.overlaps(own));
     let mut branch = keywords.clone();
-    branch.retain(|keyword, _| ["type", "enum"].contains(&&**keyword) || applies(keyword));
+    traverse::retain(&mut branch, &mut |keyword, _| {
+        ["type", "enum"].contains(&&**keyword) || applies(keyword)
+    });
     branch.insert("type".to_owned(), name.clone());
     if let Some(values) = values {
         let fits = |value: &&Value| {
@@ -217,12 +229,13 @@ fn branch(keywords: &Keywords, name: &Value, values: Option<&[Value]>) -> Option
             return None;
         }
         branch.insert("enum".to_owned(), values.into());
-        branch.retain(|keyword, _| own != Types::NULL || keyword == "type");
+        traverse::retain(&mut branch, &mut |keyword, _| own != Types::NULL || keyword == "type");
     }
     Some(branch.into())
 }
 
 /// Publishes optional properties as their plain type, where the style or a header calls for it.
+#[cold]
 fn drop_null_from_options(schema: &mut Value, style: Style) {
     let required: Vec<_> = traverse::required(schema).into_iter().map(str::to_owned).collect();
     let Some(Value::Object(properties)) = schema.get_mut("properties") else { return };
@@ -238,6 +251,7 @@ fn drop_null_from_options(schema: &mut Value, style: Style) {
     }
 }
 
+#[cold]
 fn drop_null(keywords: &mut Keywords) {
     let Some(Value::Array(branches)) = keywords.get_mut("anyOf") else { return };
     if branches.last() != Some(&json!({"type": "null"})) {

@@ -65,6 +65,7 @@ impl<'s> Sampler<'s> {
         }
     }
 
+    #[cold]
     pub(super) fn of_type(&self, schema: &Value, name: &str) -> Option<Value> {
         let count =
             |keyword| schema[keyword].as_u64().and_then(|count| usize::try_from(count).ok());
@@ -129,6 +130,7 @@ impl<'s> Sampler<'s> {
     }
 
     /// The members of an object, without those that the list of forms or the part `except` would give.
+    #[cold]
     pub(super) fn members(&self, schema: &Value, except: &Value) -> Option<Map<String, Value>> {
         let (required, mut members) = (traverse::required(schema), Map::new());
         for (name, property) in schema["properties"].as_object().into_iter().flatten() {

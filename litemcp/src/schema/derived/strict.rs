@@ -50,6 +50,7 @@ struct Closer {
 }
 
 impl Closer {
+    #[cold]
     fn visit(&mut self, schema: &mut Value, role: Role) {
         let Some(keywords) = schema.as_object_mut() else { return };
         let reference =

@@ -36,6 +36,7 @@ const BARE_PROPERTIES: &str = "ASCII ASCII_Hex_Digit AHex Alpha Alphabetic Any A
     cntrl digit punct space";
 
 /// Reads what follows a backslash, and moves `rest` past it.
+#[cold]
 pub(super) fn read(rest: &mut &str, in_class: bool) -> Result<(Item, Syntax), String> {
     let letter = next(rest).ok_or("it ends in a backslash")?;
     let unknown = || format!(r"`\{letter}` is no valid escape there");

@@ -36,6 +36,7 @@ pub(super) struct Translation {
     pub(super) beyond_linear: Option<&'static str>,
 }
 
+#[cold]
 pub(super) fn translate(source: &str, mode: Mode) -> Result<Translation, String> {
     let out = Translation {
         ecma: String::new(),
@@ -362,6 +363,7 @@ impl<'p> Translator<'p> {
     }
 
     /// Writes a piece that matches one character. It was read from `start` on.
+    #[cold]
     fn class(&mut self, mut class: Class, syntax: Syntax, start: &'p str) {
         self.note(syntax);
         if class.items.iter().any(|item| matches!(item, Item::Property(_))) {

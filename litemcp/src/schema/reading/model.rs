@@ -10,7 +10,7 @@ use super::Risks;
 use crate::json::{Items, Json, Shape};
 use crate::schema::derived::{FILLED, FLATTENED};
 use crate::schema::rules::{Float, ObjectRules, RuleId, Rules};
-use crate::schema::traverse::take;
+use crate::schema::traverse::{self, take};
 use crate::schema::validator::{Origin, ROOT, Validator};
 use crate::schema::walk::Walk;
 use crate::schema::{Style, Types};
@@ -51,7 +51,7 @@ pub(in crate::schema) struct SerdeModel {
 pub(in crate::schema) fn drop_constraints(schema: &mut Value) {
     let Some(keywords) = schema.as_object_mut() else { return };
     let is_tuple = keywords.contains_key("prefixItems");
-    keywords.retain(|keyword, _| match &**keyword {
+    traverse::retain(keywords, &mut |keyword, _| match &**keyword {
         "minItems" | "maxItems" => is_tuple,
         other => !CONSTRAINTS.contains(&other),
     });

@@ -85,6 +85,7 @@ impl Walk<'_> {
     }
 
     /// The alternatives in a few words: their values if they list them, else their types.
+    #[cold]
     pub(super) fn expected(&self, alternatives: &[RuleId]) -> String {
         let leaves = self.validator.closure(alternatives, |rules, next| {
             next.extend(rules.unions().next().unwrap_or(rules.all_of.get(..1).unwrap_or_default()));

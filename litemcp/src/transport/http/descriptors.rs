@@ -7,6 +7,7 @@ const MOST: usize = 65_536;
 const USUAL_LIMIT: usize = if cfg!(windows) { usize::MAX } else { 256 };
 
 /// All descriptors that calls do not need, or half of them where the limit is too low for that.
+#[cold]
 pub(crate) fn default_max_subscriptions(max_connections: usize) -> usize {
     let limit = open_file_limit().unwrap_or(USUAL_LIMIT);
     limit.saturating_sub(max_connections.saturating_add(RESERVE)).max(limit / 2).clamp(1, MOST)

@@ -143,7 +143,9 @@ fn a_purge_never_deletes_what_was_not_counted() {
             assert_says(&error, "`ctx.outside_transaction().once(..)`");
         }
         let count = |text| events.lock().unwrap().iter().filter(|one| one.contains(text)).count();
-        crate::support::eventually(|| count("neither be skipped") == 2 && count("next run fails") > 0);
+        crate::support::eventually(|| {
+            count("neither be skipped") == 2 && count("next run fails") > 0
+        });
         assert_eq!(count("next run fails"), 1);
     }
 }

@@ -23,17 +23,20 @@ impl<'de> serde::Deserialize<'de> for Explosive {
 }
 
 /// Cannot write its result.
+#[cfg(feature = "macros")]
 #[tool]
 fn write() -> (u8, Explosive) {
     (1, Explosive)
 }
 
 /// Cannot read its argument.
+#[cfg(feature = "macros")]
 #[tool]
 fn read(value: Explosive) -> Explosive {
     value
 }
 
+#[cfg(feature = "macros")]
 #[test]
 fn a_panic_in_serde_costs_its_own_call() {
     let server =

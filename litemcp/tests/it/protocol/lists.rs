@@ -87,11 +87,13 @@ enum Country {
     Spain,
 }
 
+#[cfg(feature = "macros")]
 #[prompt(complete(city = cities))]
 fn trip(country: Option<Country>, city: String, direct: bool) -> String {
     format!("{country:?} {city} {direct}")
 }
 
+#[cfg(feature = "macros")]
 #[resource(uri = "map://{country}/{city}", complete(city = cities))]
 fn map(country: Country, city: String) -> String {
     format!("{country:?} {city}")
@@ -102,6 +104,7 @@ fn cities(typed: &Completion, _: &CallContext) -> Result<Vec<String>, ToolError>
     Ok((0..150).map(|n| format!("{country} {}{n}", typed.value())).collect())
 }
 
+#[cfg(feature = "macros")]
 #[test]
 fn enums_complete_by_themselves_and_the_rest_by_a_function() {
     let client = client(builder().include(module_path!()));

@@ -2,6 +2,7 @@
 
 mod arrivals;
 mod changes;
+#[cfg(feature = "macros")]
 mod headers;
 mod lists;
 #[cfg(feature = "elicitation")]

@@ -6,10 +6,10 @@ use litemcp::testing::Client;
 
 use crate::support::{assert_says, builder, client};
 
-/// Any path at all.
-#[resource(uri = "any://files/{name}", allow_paths)]
-fn any_path(name: String) -> String {
-    name
+/// It takes any path at all.
+fn any_path() -> Resource {
+    let name = |variables: Value, _: &_| Ok(variables["name"].as_str().unwrap().to_owned());
+    Resource::new("any://files/{name}", "any_path", name).allow_paths()
 }
 
 fn serving(template: &str) -> Client {
@@ -38,7 +38,7 @@ fn no_variable_leaves_a_folder_that_it_is_joined_to() {
     ];
     let ordinary =
         ["a/b", "a..b", "..a", "a..", ".env", "./a", "...", "v1.2/notes.md", "ab:c", "%2e%2e"];
-    let open = client(builder().include(module_path!()));
+    let open = client(builder().register(any_path()));
     for (template, start) in [
         ("docs://files/{name}", "docs://files/"),
         ("docs://files/{+name}", "docs://files/"),

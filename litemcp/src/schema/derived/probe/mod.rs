@@ -25,6 +25,7 @@ pub(super) struct Findings {
     pub(super) of_untagged_variants: Vec<String>,
 }
 
+#[cold]
 pub(super) fn reconcile(document: &mut Value, read: Read<'_>) -> Findings {
     let mut round = 0;
     loop {
@@ -92,6 +93,7 @@ impl Probe<'_> {
         Some((sample, frame.clone().with_guess(self.sampler.has_guessed.get())))
     }
 
+    #[cold]
     fn visit(&mut self, place: &str, schema: &Value, frame: &Frame, outer: Option<&Outer>) {
         let is_object = outer.is_some() || types(schema).any(|name| name == "object");
         if is_object {
@@ -150,11 +152,11 @@ impl Probe<'_> {
                     .sampler
                     .members(object, &object["anyOf"])
                     .zip(sampler.members(form, &Value::Null))
-                    .map(|(rest, own)| {
-                        rest.into_iter()
-                            .chain(own)
-                            .chain(outer.into_iter().flat_map(|outer| outer.members.clone()))
-                            .collect()
+                    .map(|(mut members, own)| {
+                        members.extend(own);
+                        members
+                            .extend(outer.map(|outer| outer.members.clone()).unwrap_or_default());
+                        members.into()
                     }),
             };
             self.findings.of_untagged_variants.extend(value.map(|value| frame.around(&value)));
@@ -162,6 +164,7 @@ impl Probe<'_> {
     }
 
     /// A type that reads only some of the JSON types of its schema, as `deserialize_with` may, loses the others.
+    #[cold]
     fn check_types(&mut self, place: &str, schema: &Value, frame: &Frame) {
         let (keyword, forms): (_, Vec<Value>) = match schema["anyOf"].as_array() {
             Some(forms) if forms.last() == Some(&json!({"type": "null"})) => {

@@ -21,7 +21,9 @@ struct Object<'o> {
 
 impl Object<'_> {
     fn with(&self, name: &str, value: Value) -> Value {
-        self.least.clone().into_iter().chain([(name.to_owned(), value)]).collect()
+        let mut members = self.least.clone();
+        members.insert(name.to_owned(), value);
+        members.into()
     }
 
     fn place_of(&self, name: &str) -> String {
@@ -30,6 +32,7 @@ impl Object<'_> {
 }
 
 impl Probe<'_> {
+    #[cold]
     pub(super) fn visit_object(
         &mut self,
         place: &str,

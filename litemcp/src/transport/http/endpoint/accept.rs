@@ -17,8 +17,13 @@ impl Accept {
         if head.values("accept").eq(["application/json, text/event-stream"]) {
             return Ok(Self::Both);
         }
+        Self::of_ranges(&mut head.elements("accept"))
+    }
+
+    #[cold]
+    fn of_ranges(ranges: &mut dyn Iterator<Item = &str>) -> Result<Self, Response> {
         let (mut json, mut stream, mut wildcard, mut stated) = (None, false, false, false);
-        for range in head.elements("accept").filter(|range| !range.is_empty()) {
+        for range in ranges.filter(|range| !range.is_empty()) {
             let (media_type, parameters) = range.split_once([';']).unwrap_or((range, ""));
             let is = |name: &str| media_type.trim_ascii_end().eq_ignore_ascii_case(name);
             let wanted = !parameters.split([';']).any(is_zero_quality);

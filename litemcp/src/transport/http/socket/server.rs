@@ -80,6 +80,7 @@ pub struct ServerHandle {
 }
 
 impl Server {
+    #[cold]
     pub(crate) fn new(
         (first, others): (TcpListener, Vec<TcpListener>),
         owns_listeners: bool,
@@ -127,6 +128,7 @@ impl Server {
     ///
     /// Once it has started, no request and no shortage of descriptors or threads makes it return.
     /// Inside a Tokio runtime, use `serve_async`.
+    #[cold]
     pub fn serve(self) -> io::Result<()> {
         let dispatcher = Arc::clone(&self.endpoint.dispatcher);
         tokio::blocking(|| {

@@ -1,4 +1,4 @@
-//! A server made of closures. CI runs this with no feature at all.
+//! A server made of closures.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
