@@ -40,7 +40,8 @@ impl Failure {
     }
 
     pub(crate) fn report(&self) -> ExitCode {
-        let _or_nobody_reads = writeln!(
+        // If this fails, nobody is reading.
+        let _ = writeln!(
             anstream::stderr(),
             "{ERROR}error:{ERROR:#} {}",
             printable(self.message.trim_end())

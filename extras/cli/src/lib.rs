@@ -69,7 +69,8 @@ pub fn run(builder: ServerBuilder) -> ExitCode {
         _ if version => command::exit_code(command::print_version(builder)),
         Some(command) => command.run(builder),
         None if io::stdin().is_terminal() => {
-            let _or_nobody_reads = Program::command().bin_name(launch::program_name()).print_help();
+            // If this fails, nobody is reading.
+            let _ = Program::command().bin_name(launch::program_name()).print_help();
             ExitCode::SUCCESS
         }
         None => Command::default().run(builder),

@@ -62,7 +62,8 @@ impl Screen {
 
 /// Prints on standard error, which is for whatever is no result.
 pub(crate) fn tell(styled: &str) {
-    let _or_nobody_reads = writeln!(anstream::stderr(), "{styled}");
+    // If this fails, nobody is reading.
+    let _ = writeln!(anstream::stderr(), "{styled}");
 }
 
 /// Escapes what a terminal would obey.
@@ -87,7 +88,8 @@ pub(crate) fn cell(text: &str, style: Style) -> String {
 pub(crate) fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut writer = TabWriter::new(Vec::new()).ansi(true).minwidth(0);
     for row in rows {
-        let _memory_takes_it = writeln!(writer, "{}", row.join("\t"));
+        // A write to memory cannot fail.
+        let _ = writeln!(writer, "{}", row.join("\t"));
     }
     let lined_up = writer.into_inner().unwrap_or_default();
     String::from_utf8_lossy(&lined_up).lines().fold(String::new(), |mut all, line| {

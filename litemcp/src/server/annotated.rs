@@ -45,7 +45,7 @@ impl ServerBuilder {
                 "auto",
                 &format!("found no `#[tool]`, `#[resource]` or `#[prompt]` function; {LINK_HINT}"),
             ),
-            1 => builder.add_annotated("", &Annotated::all().collect::<Vec<_>>()),
+            1 => builder.add_annotated("", Annotated::all().collect()),
             _ => {
                 let listed: Vec<_> = packages.into_iter().map(describe_package).collect();
                 let why = format!(
@@ -103,16 +103,14 @@ impl ServerBuilder {
                 &format!("found no annotated function in `{module}`{known}; {LINK_HINT}"),
             );
         }
-        self.add_annotated(prefix, &found);
+        self.add_annotated(prefix, found);
         self
     }
 
-    fn add_annotated(&mut self, prefix: &str, found: &[&Annotated]) {
+    fn add_annotated(&mut self, prefix: &str, mut found: Vec<&Annotated>) {
         // The linker's order is arbitrary, and problems should be listed in that of the source.
-        // A heap takes a tenth of the code of a sort.
-        let places: BinaryHeap<_> = found.iter().map(|one| one.place).zip(0..).collect();
-        for (_, index) in places.into_sorted_vec() {
-            let mut definition = found[index].definition();
+        found.sort_unstable_by_key(|one| one.place);
+        for mut definition in found.into_iter().map(Annotated::definition) {
             if definition.kind != Kind::Resource {
                 definition.name.insert_str(0, prefix);
             }

@@ -151,7 +151,8 @@ fn messages(store: &impl Store, channel: &str) -> io::Result<()> {
     };
     thread::scope(|scope| {
         let both = [is_in_place.clone(), is_in_place].map(|own| scope.spawn(|| listen(own)));
-        let _all_in_place = subscriptions.recv_timeout(MINUTE / 6);
+        // It waits until the subscriptions are in place.
+        let _ = subscriptions.recv_timeout(MINUTE / 6);
         store.publish(&format!("{channel}:other"), b"elsewhere")?;
         sent.iter().try_for_each(|message| store.publish(channel, message))?;
         both.into_iter()

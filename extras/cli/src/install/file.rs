@@ -44,7 +44,8 @@ impl SettingsFile {
             {
                 use std::os::unix::fs::{MetadataExt, fchown};
                 // Under `sudo`, the file would otherwise become root's.
-                let _only_root_may = fchown(new.as_file(), Some(old.uid()), Some(old.gid()));
+                // Only root may change an owner, so this can fail.
+                let _ = fchown(new.as_file(), Some(old.uid()), Some(old.gid()));
             }
         }
         let mark = if self.original.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" };

@@ -10,12 +10,12 @@ use super::lease::{CANCELLED, Lease};
 use super::permits::{Permit, Permits};
 use super::record::{Ending, Record, State, milliseconds};
 use super::renewer::Renewer;
-use super::{RecordKey, Settings, journal};
+use super::{RecordKey, Settings};
 use crate::access::Caller;
 use crate::dispatch::Dispatcher;
 use crate::error::{ErrorCode, ToolError};
 use crate::extensions::elicitation::digest;
-use crate::extensions::store::Storage;
+use crate::extensions::store::{Journal, Storage, decode};
 use crate::handler::Sender;
 
 /// A process that has just started cannot know whether the store was away a moment ago.
@@ -50,15 +50,12 @@ impl Calls {
     fn new(dispatcher: &Dispatcher) -> Self {
         let settings: Settings = dispatcher.extensions.get().copied().unwrap_or_default();
         let storage = Arc::clone(Storage::of(dispatcher));
-        let unfit_for_keys = if storage.is_shared() {
-            let advice = storage.store().data_loss();
-            advice.map(|advice| {
-                format!("it is retry-safe, but the store may forget its keys; {advice}")
-            })
-        } else {
-            let advice = "add `.store(Sqlite::open(\"calls.db\")?)`, or accept that with `.store(Memory::new())`";
-            Some(format!("it is retry-safe, but a restart would forget its keys; {advice}"))
-        };
+        let in_memory = "a restart would forget its keys; add `.store(Sqlite::open(\"calls.db\")?)`, \
+            or accept that with `.store(Memory::new())`";
+        let loss =
+            storage.store().data_loss().map(|why| format!("the store may forget its keys; {why}"));
+        let why = if storage.is_shared() { loss } else { Some(in_memory.to_owned()) };
+        let unfit_for_keys = why.map(|why| format!("it is retry-safe, but {why}"));
         Self {
             unfit_for_keys,
             renewer: Renewer::new(settings.lease),
@@ -89,7 +86,11 @@ impl Calls {
             }
         };
         if has_lapsed && matches!(record.state, State::Running(_)) {
-            journal::take_in(&self.storage, record_key, (&mut record, bytes.len()), time_left)?;
+            for step in
+                Journal::take_over(&self.storage, record_key.as_str(), record.as_base(&bytes))?
+            {
+                record.carried.add_steps(&decode(&step)?);
+            }
         }
         Ok(Some(Found { record, has_lapsed, bytes, time_left }))
     }
@@ -209,15 +210,12 @@ impl Calls {
                 Ok(Some(lease))
             }
             // The write may have arrived all the same, and must not pass for a run that has died.
-            Err(error)
-                if error.code() == ErrorCode::Upstream
-                    && is_first_run
-                    && self.renewer.has_room() =>
-            {
-                lease().disown(error.clone());
+            Err(error) => {
+                if error.code() == ErrorCode::Upstream && is_first_run && self.renewer.has_room() {
+                    lease().disown(error.clone());
+                }
                 Err(error)
             }
-            Err(error) => Err(error),
         }
     }
 
@@ -235,7 +233,8 @@ impl Calls {
     /// Waits until each run has been recorded and has returned, but not past `deadline`. One that has
     /// been handed over gets only a moment to clean up.
     pub(crate) fn await_end(&self, dispatcher: &Dispatcher, deadline: Instant) {
-        dispatcher.wait_while(deadline, &|| self.renewer.all().iter().any(|lease| lease.has_run()));
+        let is_running = || self.renewer.all().iter().any(|lease| lease.has_run.load(Relaxed));
+        dispatcher.wait_while(deadline, &is_running);
         let moment = Instant::now() + Duration::from_secs(1);
         dispatcher.wait_while(deadline.min(moment), &|| !self.permits.are_all_free());
     }

@@ -29,10 +29,6 @@ impl RecordKey {
         Self::new(storage, &digest(&("collected", secret)))
     }
 
-    pub(crate) fn of_entry(&self, updated: u64, index: usize) -> String {
-        format!("{}:{updated}:{index}", self.0)
-    }
-
     pub(crate) fn task_id(&self, secret: &str) -> String {
         [self.0.rsplit(':').next().unwrap_or_default(), secret].concat()
     }

@@ -6,13 +6,12 @@ use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::{Duration, Instant};
 
 use super::RecordKey;
-use super::journal::Journal;
 use super::permits::Permit;
 use super::record::{Ending, Progress, Record, State};
 use super::renewer::Renewer;
 use crate::error::{ErrorCode, ToolError};
 use crate::extensions::elicitation::Carried;
-use crate::extensions::store::{MAX_RECORD_BYTES, Storage, Watch};
+use crate::extensions::store::{Journal, MAX_RECORD_BYTES, Storage, Watch, encode};
 use crate::handler::Sender;
 use crate::text::shorten;
 use crate::threads::lock;
@@ -45,7 +44,7 @@ pub(crate) struct Lease {
     is_movable: AtomicBool,
     /// Whether the store has had no room for its last change.
     lacks_room: AtomicBool,
-    has_run: AtomicBool,
+    pub(crate) has_run: AtomicBool,
     /// Present for a task, which others may follow.
     watch: Option<Watch>,
 }
@@ -56,8 +55,6 @@ struct Held {
     bytes: Vec<u8>,
     written: Instant,
     journal: Journal,
-    /// The entries that the record has taken in, and that the store still has.
-    stale: Vec<(String, Vec<u8>)>,
     phase: Phase,
     /// When the store first had no room for its last change, and when that was last tried.
     refused: Option<(Instant, Instant)>,
@@ -80,6 +77,8 @@ impl Lease {
         sender: &Sender,
         permit: Option<Permit>,
     ) -> Arc<Self> {
+        let (mut journal, written, phase) = (Journal::default(), Instant::now(), Phase::Running);
+        journal.restart(record.as_base(&bytes));
         let lease = Arc::new_cyclic(|this: &Weak<Self>| Self {
             watch: permit.is_some().then(|| {
                 let this = this.clone();
@@ -94,18 +93,7 @@ impl Lease {
             owner: record.owner(),
             sender: sender.without_sink(),
             permit: Mutex::new(permit),
-            held: Mutex::new(Held {
-                journal: Journal {
-                    base: Some((record.updated, bytes.len())),
-                    ..Journal::default()
-                },
-                stale: Vec::new(),
-                record,
-                bytes,
-                written: Instant::now(),
-                phase: Phase::Running,
-                refused: None,
-            }),
+            held: Mutex::new(Held { record, bytes, written, journal, phase, refused: None }),
             progress: Mutex::default(),
             is_lost: false.into(),
             is_doubted: false.into(),
@@ -144,10 +132,6 @@ impl Lease {
         self.is_movable.load(Relaxed)
     }
 
-    pub(crate) fn has_run(&self) -> bool {
-        self.has_run.load(Relaxed)
-    }
-
     /// A copy of the record as this run has it.
     pub(crate) fn record(&self) -> Record {
         lock(&self.held).record.clone()
@@ -178,13 +162,12 @@ impl Lease {
         let mut held = lock(&self.held);
         if held.phase == Phase::Running {
             let Held { record, journal, .. } = &mut *held;
-            let (headers, lifetime) = (record.headers.clone(), record.lifetime());
+            let (headers, place) =
+                (record.headers.clone(), (self.owner.as_deref(), self.record_key.as_str()));
             record.headers.extend(&self.sender);
             record.carried.add_steps(step);
-            let write = |key: &str, entry: &[u8]| {
-                self.swap(key, None, Some(entry), lifetime).is_ok_and(|is| is)
-            };
-            if !(record.headers == headers && journal.append(&self.record_key, step, write))
+            let entry = encode(step).filter(|_| record.headers == headers);
+            if !entry.is_some_and(|entry| journal.append(&self.storage, place, entry))
                 && let Err(error) = self.write(&mut held)
                 && error.code() == ErrorCode::InvalidInput
             {
@@ -232,23 +215,11 @@ impl Lease {
         may_be_told
     }
 
-    /// It unlocks first, so that the lease is renewed meanwhile. What it fails to remove expires.
+    /// It unlocks first, so that the lease is renewed meanwhile.
     fn remove_stale(&self, mut held: MutexGuard<'_, Held>) {
-        let stale = std::mem::take(&mut held.stale);
+        let sweep = held.journal.sweep(&self.storage, self.owner.as_deref());
         drop(held);
-        let remove =
-            |(key, entry): &(String, Vec<u8>)| self.swap(key, Some(entry), None, Duration::ZERO);
-        let _ = stale.iter().try_for_each(|entry| remove(entry).map(drop));
-    }
-
-    fn swap(
-        &self,
-        key: &str,
-        old: Option<&[u8]>,
-        new: Option<&[u8]>,
-        lifetime: Duration,
-    ) -> Result<bool, ToolError> {
-        self.storage.swap_for(self.owner.as_deref(), key, old, new, lifetime)
+        sweep();
     }
 
     /// Lets the lease lapse now, and cancels the handler.
@@ -342,7 +313,8 @@ impl Lease {
         held.record.headers.extend(&self.sender);
         held.journal.base = None;
         let (key, bytes) = (self.record_key.as_str(), held.record.stamped()?);
-        while !self.swap(key, Some(&held.bytes), Some(&bytes), held.record.lifetime())? {
+        let (owner, lifetime) = (self.owner.as_deref(), held.record.lifetime());
+        while !self.storage.swap_for(owner, key, Some(&held.bytes), Some(&bytes), lifetime)? {
             // A write that seemed to fail may have arrived.
             let current = self.storage.read(key)?.map(|(bytes, _)| (Record::decode(&bytes), bytes));
             match current {
@@ -360,8 +332,7 @@ impl Lease {
                 }
             }
         }
-        held.stale.append(&mut std::mem::take(&mut held.journal).entries);
-        held.journal.base = Some((held.record.updated, bytes.len()));
+        held.journal.restart(held.record.as_base(&bytes));
         (held.bytes, held.written) = (bytes, Instant::now());
         Ok(true)
     }

@@ -8,7 +8,6 @@ mod arguments;
 mod call;
 mod calls;
 mod followers;
-mod journal;
 mod key;
 mod lease;
 mod methods;

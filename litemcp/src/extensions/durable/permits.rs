@@ -55,7 +55,8 @@ impl Permits {
                 }
             })
         })?;
-        let _never_short = taken.by_caller.take(caller.as_deref(), 1, usize::MAX);
+        // There is no limit here, so this cannot fail.
+        let _ = taken.by_caller.take(caller.as_deref(), 1, usize::MAX);
         Ok(Permit { permits: Arc::clone(self), tool: tool.to_owned(), caller })
     }
 

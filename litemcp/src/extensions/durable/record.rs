@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use crate::access::Caller;
 use crate::error::ToolError;
 use crate::extensions::elicitation::{Binding, Carried, Round};
-use crate::extensions::store::{MAX_RECORD_BYTES, decode_as, encode_as};
+use crate::extensions::store::{Base, MAX_RECORD_BYTES, decode_as, encode_as};
 use crate::protocol::Content;
 use crate::text::date::unix_milliseconds;
 
@@ -192,6 +192,11 @@ impl Record {
 
     pub(crate) fn lifetime(&self) -> Duration {
         Duration::from_millis(self.lifetime_ms)
+    }
+
+    /// The write of `bytes` that its journal extends. An entry of that is `v1.` and then a [`Carried`] with one step.
+    pub(crate) fn as_base(&self, bytes: &[u8]) -> Base {
+        Base { stamp: self.updated, bytes: bytes.len(), lifetime: self.lifetime() }
     }
 
     /// Stamps it for a write, and gives its bytes.

@@ -31,7 +31,8 @@ impl Renewer {
     }
 
     pub(crate) fn remove(&self, run: &str) {
-        let _dropped_outside_the_lock = lock(&self.by_run).remove(run);
+        let lease = lock(&self.by_run).remove(run);
+        drop(lease);
     }
 
     /// The lease of a run that is going on here.

@@ -9,7 +9,6 @@ use crate::catalog::Entry;
 use crate::dispatch::call::Outcome;
 use crate::dispatch::{Request, access, memory};
 use crate::error::{ErrorCode, Failure, ToolError};
-use crate::extensions::elicitation::Round;
 use crate::handler::Kind;
 use crate::json::Json;
 use crate::jsonrpc::RpcError;
@@ -40,12 +39,8 @@ struct Opened {
 
 impl Task {
     pub(crate) fn new(record_key: &RecordKey, entry: &Arc<Entry>, record: Record) -> Self {
-        Self {
-            id: record_key.task_id(record.secret()),
-            entry: Arc::clone(entry),
-            record,
-            notice: None,
-        }
+        let id = record_key.task_id(record.secret());
+        Self { id, entry: Arc::clone(entry), record, notice: None }
     }
 
     /// If it has lost its process, this request runs it again or ends it.
@@ -55,9 +50,9 @@ impl Task {
 
     /// Changes nothing, and says whether it has lapsed.
     pub(crate) fn peek(request: &Request<'_>, id: &str) -> Result<(Self, bool), Failure> {
-        Opened::new(request, id)
-            .map(|task| (task.found.has_lapsed, task.into_task(id)))
-            .map(|(lapsed, task)| (task, lapsed))
+        let task = Opened::new(request, id)?;
+        let has_lapsed = task.found.has_lapsed;
+        Ok((task.into_task(id), has_lapsed))
     }
 
     pub(crate) fn deliver(self, request: &Request<'_>) -> Result<Delivery, Failure> {
@@ -67,12 +62,7 @@ impl Task {
         {
             return Ok(Delivery { task: self, outcome: None });
         }
-        let outcome = match replay::deliver(
-            request,
-            &self.entry,
-            self.record.clone(),
-            (None, &Round::default()),
-        )? {
+        let outcome = match replay::deliver(request, &self.entry, self.record.clone(), None)? {
             Outcome::Interim(_) if is_waiting => None,
             Outcome::Error(error) if is_waiting => return Err(error.into()),
             Outcome::Output(_) if is_waiting => {
@@ -192,12 +182,7 @@ impl Opened {
         if !self.found.record.is_refusal {
             return Ok(());
         }
-        match replay::deliver(
-            request,
-            &self.entry,
-            self.found.record.clone(),
-            (None, &Round::default()),
-        )? {
+        match replay::deliver(request, &self.entry, self.found.record.clone(), None)? {
             Outcome::Error(error) => Err(error.into()),
             _ => Ok(()),
         }

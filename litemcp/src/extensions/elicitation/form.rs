@@ -72,23 +72,11 @@ impl Form {
             Value::Null => Document::empty_object(),
             _ => Document::from_value(content).map_err(|_| refusal(Vec::new()))?,
         };
-        let mended = self
-            .schema
-            .check_and_mend(
-                sent.root(),
-                Admission {
-                    repair: Repair::FromStrings,
-                    ignored: &[],
-                    deadline: None,
-                    reserve: &|_| true,
-                },
-            )
-            .map_err(refusal)?;
-        let answer = Arguments {
-            json: mended.as_ref().unwrap_or(&sent).root(),
-            whole: None,
-            schema: &self.schema,
-        };
+        let (repair, reserve, schema) = (Repair::FromStrings, &|_| true, &self.schema);
+        let admission = Admission { repair, ignored: &[], deadline: None, reserve };
+        let mended = schema.check_and_mend(sent.root(), admission).map_err(refusal)?;
+        let answer =
+            Arguments { json: mended.as_ref().unwrap_or(&sent).root(), whole: None, schema };
         answer.read().map_err(|error| refusal(error.issues().to_vec()))
     }
 }

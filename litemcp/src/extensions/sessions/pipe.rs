@@ -53,6 +53,7 @@ impl Started {
 
 impl Drop for Started {
     fn drop(&mut self) {
-        let _or_its_record_expires = self.open().map(|own| own.end());
+        // If this fails, the record expires by itself.
+        let _ = self.open().map(|own| own.end());
     }
 }

@@ -262,8 +262,8 @@ impl Drop for Open<'_> {
     fn drop(&mut self) {
         let storage = self.storage;
         if !storage.is_down() {
-            let _or_it_expires =
-                storage.swap(&self.record_key, Some(&self.bytes), None, Duration::ZERO);
+            // If this fails, the record expires by itself.
+            let _ = storage.swap(&self.record_key, Some(&self.bytes), None, Duration::ZERO);
         }
         if !self.is_answered {
             let withdrawal = notification("notifications/cancelled", |params| {

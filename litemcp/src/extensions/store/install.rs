@@ -50,7 +50,8 @@ fn relay_changes(catalog: &Catalog, storage: &Arc<Storage>) {
     ];
     let storage = Arc::clone(storage);
     catalog.set_relay(Box::new(move |uri| {
-        let _lasts_as_long_as_the_relay = &watches;
+        // The closure keeps the watches alive for as long as the relay lives.
+        let _watches = &watches;
         storage.signal_replicas(uri.map_or(RESOURCE_LIST, |_| RESOURCE), uri.unwrap_or_default());
     }));
 }

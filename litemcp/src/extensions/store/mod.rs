@@ -10,6 +10,8 @@
 //! [`check_store`](crate::testing::check_store).
 
 mod install;
+#[cfg(feature = "tasks")]
+mod journal;
 mod memory;
 mod quota;
 mod rate_limit;
@@ -32,6 +34,8 @@ pub use self::redis::Redis;
 pub use self::sqlite::Sqlite;
 
 pub(crate) use self::install::install;
+#[cfg(feature = "tasks")]
+pub(crate) use self::journal::{Base, Journal};
 pub(crate) use self::signals::{Waiter, Watch};
 pub(crate) use self::storage::{MAX_RECORD_BYTES, Storage, decode, decode_as, encode, encode_as};
 

@@ -159,7 +159,8 @@ fn keep_private(path: &Path) -> io::Result<()> {
         if fs::metadata(&name)
             .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o777 == 0o644)
         {
-            let _or_it_is_another_users = fs::set_permissions(&name, Permissions::from_mode(0o600));
+            // This fails for another user's file, which keeps its permissions.
+            let _ = fs::set_permissions(&name, Permissions::from_mode(0o600));
         }
     }
     Ok(())

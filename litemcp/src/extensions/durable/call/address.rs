@@ -4,10 +4,10 @@ use crate::access::Caller;
 use crate::catalog::Entry;
 use crate::dispatch::Request;
 use crate::error::ToolError;
-use crate::extensions::durable::{Calls, Durability, Found, RecordKey};
+use crate::extensions::durable::{
+    Calls, Durability, Found, KEY_ARGUMENT, RESUME_ARGUMENT, RecordKey,
+};
 use crate::extensions::elicitation::{digest, random_name};
-
-use crate::extensions::durable::{KEY_ARGUMENT, RESUME_ARGUMENT};
 use crate::json::Json;
 
 pub(crate) struct Address {
@@ -66,12 +66,10 @@ impl Address {
         let calls = Calls::of(request.dispatcher);
         let By::Id(id) = &self.by else { return calls.find(&self.record_key) };
         let task = calls.find_task(id, request.inbound.caller())?;
-        Ok(task.filter(|(_, found)| found.record.tool == entry.definition.name).map(
-            |(record_key, found)| {
-                self.record_key = record_key;
-                found
-            },
-        ))
+        let is_of_this_tool = |(_, found): &(_, Found)| found.record.tool == entry.definition.name;
+        let Some((record_key, found)) = task.filter(is_of_this_tool) else { return Ok(None) };
+        self.record_key = record_key;
+        Ok(Some(found))
     }
 
     pub(crate) fn digest(&self) -> Option<&String> {

@@ -6,25 +6,22 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::recorded;
 use super::start::for_handler;
 use crate::catalog::Entry;
-use crate::dispatch::call::{Invocation, Outcome, Supervision};
-use crate::dispatch::{Request, memory};
-use crate::error::{Failure, ToolError};
-use crate::extensions::durable::{Record, State};
-use crate::extensions::elicitation::{Capability, Round, around};
-
-use crate::dispatch::Call;
 use crate::dispatch::call::run::suspended;
-use crate::extensions::durable::{KEY_ARGUMENT, RESUME_ARGUMENT};
+use crate::dispatch::call::{Invocation, Outcome, Supervision};
+use crate::dispatch::{Call, Request, memory};
+use crate::error::{Failure, ToolError};
+use crate::extensions::durable::{KEY_ARGUMENT, RESUME_ARGUMENT, Record, State};
+use crate::extensions::elicitation::{Capability, Round, around};
 use crate::json::{Document, Json, MAX_DEPTH};
 use crate::protocol::REPLAY_NOTICE;
 use crate::text::date::iso_8601;
 
-/// The outcome of a call that has ended, or its open questions. `sent` and `round` are the request's own.
+/// The outcome of a call that has ended, or its open questions. `sent` has the arguments and answers of a `tools/call`.
 pub(crate) fn deliver(
     request: &Request<'_>,
     entry: &Arc<Entry>,
     mut record: Record,
-    (sent, round): (Option<Json<'_>>, &Round),
+    sent: Option<(Json<'_>, &Round)>,
 ) -> Result<Outcome, Failure> {
     let (supported, stored) = (Capability::answerable_by(request), record.arguments.take());
     let mut carried = record.carried.clone();
@@ -40,12 +37,13 @@ pub(crate) fn deliver(
         stored.as_ref().map_or(0, |text| Document::bytes_to_parse(text.as_bytes())),
     )?;
     let parsed = stored.as_deref().map_or_else(|| Ok(Document::empty_object()), parse)?;
-    let arguments = for_handler(entry, sent.filter(|_| stored.is_none()).unwrap_or(parsed.root()));
+    let arguments =
+        for_handler(entry, sent.filter(|_| stored.is_none()).map_or(parsed.root(), |own| own.0));
     memory::reserve(request.claim, arguments.root().bytes_as_value())?;
 
     // Middleware that has asked a question gets its answer again.
-    let answered =
-        round.carried.questions.iter().filter(|(_, question)| question.response.is_some());
+    let brought = sent.iter().flat_map(|(_, round)| &round.carried.questions);
+    let answered = brought.filter(|(_, question)| question.response.is_some());
     carried.questions.extend(answered.map(|(key, question)| (key.clone(), question.clone())));
     let supervision = Supervision::start(request, entry)?;
     *supervision.context.round() = Round { supported, carried, ..Round::default() };
@@ -62,10 +60,8 @@ pub(crate) fn deliver(
         }
         result.clone()
     };
-    match around(Invocation {
-        replay: Some(Box::new(replay)),
-        ..Invocation::new(arguments, supervision)
-    }) {
+    let replay = Some(Box::new(replay) as _);
+    match around(Invocation { replay, ..Invocation::new(arguments, supervision) }) {
         Outcome::Interrupted(_) => Err(Failure::AnsweredElsewhere),
         outcome => Ok(outcome),
     }

@@ -75,11 +75,9 @@ impl Run<'_> {
     ) -> Result<Option<OwnRun>, Failure> {
         let (dispatcher, key) = (self.request.dispatcher, self.key(&record));
         let sender = &self.request.inbound.sender;
-        let Some(lease) =
-            Calls::of(dispatcher).claim(self.record_key, self.previous, record, sender, None)?
-        else {
-            return Ok(None);
-        };
+        let lease =
+            Calls::of(dispatcher).claim(self.record_key, self.previous, record, sender, None)?;
+        let Some(lease) = lease else { return Ok(None) };
         let supervision = supervision.take().ok_or(Failure::AnsweredElsewhere)?;
         let context = Arc::clone(&supervision.context);
         let outcome = around(self.invocation(supervision, &lease, key));
@@ -88,12 +86,8 @@ impl Run<'_> {
             report(dispatcher, &self.as_message(), late);
             return Err(Failure::AnsweredElsewhere);
         }
-        Ok(Some(OwnRun {
-            lease,
-            outcome: Arc::new(Mutex::new(Some(outcome))),
-            may_be_told,
-            late_at: None,
-        }))
+        let outcome = Mailbox::new(Some(outcome).into());
+        Ok(Some(OwnRun { lease, outcome, may_be_told, late_at: None }))
     }
 
     /// Starts a task on a thread of its own. If it `streams`, the request gets its progress and logs.
@@ -134,10 +128,8 @@ impl Run<'_> {
         let mut supervision = Supervision::with_context(&dispatcher, entry, context, interrupt)?;
         supervision.hold(&claim)?;
 
-        let Some(lease) = calls.claim(record_key, self.previous, record, sender, Some(permit))?
-        else {
-            return Ok(None);
-        };
+        let lease = calls.claim(record_key, self.previous, record, sender, Some(permit))?;
+        let Some(lease) = lease else { return Ok(None) };
         if entry.hints().is_idempotent() {
             lease.allow_moving();
         }

@@ -168,7 +168,8 @@ impl Redis {
 #[cfg(feature = "redis-tls")]
 #[expect(clippy::unnecessary_wraps, reason = "it fails without the feature")]
 fn choose_cryptography() -> Result<(), String> {
-    let _already_chosen = rustls::crypto::aws_lc_rs::default_provider().install_default();
+    // This fails only if the program has chosen a provider already.
+    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     Ok(())
 }
 

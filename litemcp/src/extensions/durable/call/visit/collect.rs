@@ -53,7 +53,7 @@ impl Visit<'_> {
         }
         self.dismiss_admission()?;
         let outcome =
-            replay::deliver(self.request, self.entry, record, (Some(self.arguments), &self.round))?;
+            replay::deliver(self.request, self.entry, record, Some((self.arguments, &self.round)))?;
         Ok(self.with_end(outcome, id))
     }
 
@@ -69,10 +69,7 @@ impl Visit<'_> {
         let is_replay = matches!(record.state, State::Ended(_)) && self.address.digest().is_some();
         let notice = is_replay.then(|| replay::notice_of_key(&record));
         let id = self.id_of(&record).unwrap_or_default();
-        Outcome::Interim(Box::new(Task {
-            id,
-            notice,
-            ..Task::new(&self.address.record_key, self.entry, record)
-        }))
+        let task = Task::new(&self.address.record_key, self.entry, record);
+        Outcome::Interim(Box::new(Task { id, notice, ..task }))
     }
 }
