@@ -50,8 +50,11 @@ impl Output {
         if state.failure.is_some() {
             return false;
         }
-        state.queued.reserve(message.len() + 1);
-        state.queued.extend_from_slice(message);
+        // A long line that is next anyway is written from where it is.
+        let is_next = !state.is_writing && message.len() >= BYTES_PER_WRITE;
+        let (mut uncopied, copied) = message.split_at(if is_next { message.len() } else { 0 });
+        state.queued.reserve(copied.len() + 1);
+        state.queued.extend_from_slice(copied);
         state.queued.push(b'\n');
         queued();
         if !mem::replace(&mut state.is_writing, true) {
@@ -61,7 +64,8 @@ impl Output {
                 }
                 let lines = mem::take(&mut state.queued);
                 drop(state);
-                let written = lines.chunks(BYTES_PER_WRITE).try_for_each(|part| {
+                let first = mem::take(&mut uncopied).chunks(BYTES_PER_WRITE);
+                let written = first.chain(lines.chunks(BYTES_PER_WRITE)).try_for_each(|part| {
                     self.writes.fetch_add(1, Relaxed);
                     Blocking(&self.file).write_all(part)
                 });

@@ -86,7 +86,13 @@ impl Function {
         + Sync
         + 'static,
     ) -> Self {
-        Self::described(Definition::new(Kind::Tool, name.to_owned(), Box::new(call)), description)
+        Self::of_boxed(name, description, Box::new(call))
+    }
+
+    /// Like each method without a type parameter here, it keeps its code out of the user's crate.
+    #[inline(never)]
+    fn of_boxed(name: &str, description: &str, call: crate::handler::Handler) -> Self {
+        Self::described(Definition::new(Kind::Tool, name.to_owned(), call), description)
     }
 
     #[cfg(feature = "tokio")]
@@ -115,14 +121,23 @@ impl Function {
     }
 
     pub fn takes<T: 'static>(
-        mut self,
+        self,
         parameters: Parameters<T>,
         names: &'static [&'static str],
     ) -> Self {
-        let whole = parameters.sole_schema().filter(Schema::is_struct);
+        self.takes_untyped(parameters.untyped, names)
+    }
+
+    #[inline(never)]
+    fn takes_untyped(
+        mut self,
+        parameters: parameters::Untyped,
+        names: &'static [&'static str],
+    ) -> Self {
+        let whole = parameters.sole.map(Schema::derived).filter(Schema::is_struct);
         self.0.options.signature.read = Some(parameters.probe);
         self.0.options.signature.whole = whole.as_ref().and(names.first().copied());
-        self.0.options.input = Some(whole.unwrap_or_else(|| parameters.schema()));
+        self.0.options.input = Some(whole.unwrap_or_else(|| Schema::derived(parameters.schema)));
         self
     }
 

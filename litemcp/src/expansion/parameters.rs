@@ -13,7 +13,7 @@ use crate::access::Caller;
 use crate::error::ToolError;
 use crate::handler::{Arguments, CallContext};
 use crate::json::ReadError;
-use crate::schema::{Generate, Schema};
+use crate::schema::Generate;
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be an argument",
@@ -31,9 +31,14 @@ impl<T: DeserializeOwned + JsonSchema> HandlerArgument for T {}
 #[derive(Debug)]
 pub struct Parameters<T> {
     parse: fn(Arguments<'_>) -> Result<T, ReadError>,
+    pub(super) untyped: Untyped,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Untyped {
     pub(super) probe: fn(Arguments<'_>) -> Result<(), ReadError>,
-    schema: Generate,
-    sole: Option<Generate>,
+    pub(super) schema: Generate,
+    pub(super) sole: Option<Generate>,
 }
 
 impl<T> Parameters<T> {
@@ -41,12 +46,13 @@ impl<T> Parameters<T> {
     where
         T: HandlerArgument,
     {
-        Self {
-            parse: Arguments::parse_parameters,
+        let untyped = Untyped {
             probe: |arguments| Arguments::parse_parameters::<T>(arguments).map(drop),
-            schema: SchemaGenerator::subschema_for::<T>,
+            // Nothing can refer to this struct, so it needs none of the generator's care for recursion.
+            schema: T::json_schema,
             sole: None,
-        }
+        };
+        Self { parse: Arguments::parse_parameters, untyped }
     }
 
     /// `Sole` is the whole arguments object if its schema turns out to be a struct's.
@@ -54,19 +60,13 @@ impl<T> Parameters<T> {
     where
         T: HandlerArgument,
     {
-        Self { sole: Some(SchemaGenerator::subschema_for::<Sole>), ..Self::named() }
+        let mut parameters = Self::named();
+        parameters.untyped.sole = Some(SchemaGenerator::subschema_for::<Sole>);
+        parameters
     }
 
     pub fn read(self, arguments: Arguments<'_>) -> Result<T, ToolError> {
         arguments.read_with(self.parse)
-    }
-
-    pub(super) fn schema(self) -> Schema {
-        Schema::derived(self.schema)
-    }
-
-    pub(super) fn sole_schema(self) -> Option<Schema> {
-        self.sole.map(Schema::derived)
     }
 }
 

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::de::value::MapDeserializer;
 
 use crate::error::ToolError;
-use crate::json::{Json, Read, ReadError};
+use crate::json::{Json, ReadError};
 use crate::schema::InputSchema;
 
 /// Arguments that have passed their schema.
@@ -17,6 +17,11 @@ pub struct Arguments<'a> {
     /// The parameter that takes the whole object, if one does.
     pub(crate) whole: Option<&'static str>,
     pub(crate) schema: &'a InputSchema,
+}
+
+#[cold]
+fn not_read(result: Result<(), ToolError>) -> ToolError {
+    result.err().unwrap_or_else(|| ToolError::opaque("the arguments were not read"))
 }
 
 impl Arguments<'_> {
@@ -29,14 +34,20 @@ impl Arguments<'_> {
         parse: fn(Arguments<'_>) -> Result<T, ReadError>,
     ) -> Result<T, ToolError> {
         let last = Cell::new(None);
-        self.read_exactly(&|json| {
-            parse(Arguments { json, ..self }).map(|value| last.set(Some(value)))
-        })?;
-        last.into_inner().ok_or_else(|| ToolError::opaque("the arguments were not read"))
+        let read =
+            self.read_exactly(&|arguments| parse(arguments).map(|value| last.set(Some(value))));
+        match (read, last.into_inner()) {
+            (Ok(()), Some(value)) => Ok(value),
+            (read, _) => Err(not_read(read)),
+        }
     }
 
-    fn read_exactly(self, read: Read<'_>) -> Result<(), ToolError> {
-        let result = self.schema.read(self.json, read);
+    #[inline(never)]
+    fn read_exactly(
+        self,
+        read: &dyn Fn(Arguments<'_>) -> Result<(), ReadError>,
+    ) -> Result<(), ToolError> {
+        let result = self.schema.read(self.json, &|json| read(Arguments { json, ..self }));
         result.map_err(|issue| ToolError::invalid_arguments(vec![issue]).into_refusal())
     }
 

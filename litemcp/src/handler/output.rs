@@ -116,7 +116,16 @@ impl Output {
         value: &impl Serialize,
         content: Vec<Content>,
     ) -> Result<Self, ToolError> {
-        let structured = Some(Serialized::of(value)?);
+        Self::of_serialized(Serialized::of(value), content)
+    }
+
+    /// The part that is the same for each type.
+    #[inline(never)]
+    fn of_serialized(
+        value: serde_json::Result<Serialized>,
+        content: Vec<Content>,
+    ) -> Result<Self, ToolError> {
+        let structured = Some(value?);
         Ok(Self::new(Payload::Tool { structured, content, meta: Map::new() }))
     }
 

@@ -263,7 +263,8 @@ impl<'de> Deserializer<'de> for Json<'de> {
                 if entries.len() == 0 {
                     super::trial::note_fields(fields);
                 }
-                visitor.visit_map(Members { entries, value: self }).map_err(ReadError::of_struct)
+                let fields = Fields(Members { entries, value: self });
+                visitor.visit_map(fields).map_err(ReadError::of_struct)
             }
             _ => Err(mismatch(self, &visitor)),
         }
@@ -300,7 +301,8 @@ impl<'de> Deserializer<'de> for Json<'de> {
     }
 
     serde::forward_to_deserialize_any! {
-        bool char bytes byte_buf unit_struct tuple tuple_struct map identifier
+        bool
+        char bytes byte_buf unit_struct tuple tuple_struct map identifier
     }
 }
 
@@ -355,5 +357,28 @@ impl<'de> de::MapAccess<'de> for Members<'de> {
 
     fn size_hint(&self) -> Option<usize> {
         Some(self.entries.len())
+    }
+}
+
+/// The members of a struct. Their keys are always names, so no code is generated for any other kind of key.
+struct Fields<'de>(Members<'de>);
+
+impl<'de> de::MapAccess<'de> for Fields<'de> {
+    type Error = ReadError;
+
+    #[inline]
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, ReadError> {
+        let Some((key, value)) = self.0.entries.next() else { return Ok(None) };
+        self.0.value = value;
+        let key: Result<_, ReadError> = seed.deserialize(BorrowedStrDeserializer::new(key));
+        key.map(Some).map_err(|error| error.within(value))
+    }
+
+    #[inline]
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, ReadError> {
+        self.0.next_value_seed(seed)
     }
 }

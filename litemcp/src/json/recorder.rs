@@ -5,7 +5,6 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
 use serde_json::ser::{CharEscape, CompactFormatter, Formatter};
 
 use super::MAX_DEPTH;
@@ -16,6 +15,8 @@ use super::spares::{NODES, TEXTS};
 /// The most that allocators hand out from their quickest lists.
 const FIRST_BYTES: usize = 1024;
 const CLOSING_BYTES: usize = 64;
+
+pub(super) type Recording<'r> = serde_json::Serializer<io::Sink, &'r mut Recorder>;
 
 #[derive(Default)]
 pub(super) struct Recorder {
@@ -44,13 +45,15 @@ struct Container {
 /// The indices are cut short only in a text of 4 GiB, whose nodes `finish` throws away.
 #[expect(clippy::cast_possible_truncation)]
 impl Recorder {
-    pub(super) fn of(value: &impl Serialize) -> serde_json::Result<Self> {
+    pub(super) fn of(
+        write: &dyn Fn(&mut Recording<'_>) -> serde_json::Result<()>,
+    ) -> serde_json::Result<Self> {
         let mut this = Self {
             text: Vec::with_capacity(FIRST_BYTES),
             nodes: Nodes::with_capacity(FIRST_BYTES / size_of::<Node>()),
             ..Self::default()
         };
-        value.serialize(&mut serde_json::Serializer::with_formatter(io::sink(), &mut this))?;
+        write(&mut serde_json::Serializer::with_formatter(io::sink(), &mut this))?;
         Ok(this)
     }
 

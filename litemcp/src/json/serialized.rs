@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 use serde::ser::Error;
 
-use super::recorder::Recorder;
+use super::recorder::{Recorder, Recording};
 use super::spares::TEXTS;
 use super::{Document, MAX_DEPTH, ParseError, finite};
 
@@ -15,10 +15,19 @@ pub(crate) struct Serialized(Document<'static>);
 
 impl Serialized {
     pub(crate) fn of(value: &impl Serialize) -> serde_json::Result<Self> {
-        let recorded = Recorder::of(value)?;
+        Self::record(&|out| value.serialize(out), &|| finite::check(value))
+    }
+
+    /// The part that is the same for each type.
+    #[inline(never)]
+    fn record(
+        write: &dyn Fn(&mut Recording<'_>) -> serde_json::Result<()>,
+        check_finite: &dyn Fn() -> Result<(), finite::NotFinite>,
+    ) -> serde_json::Result<Self> {
+        let recorded = Recorder::of(write)?;
         // Without a `null` in the text, no number can have been lost.
         if recorded.has_null {
-            finite::check(value).map_err(serde_json::Error::custom)?;
+            check_finite().map_err(serde_json::Error::custom)?;
         }
         Ok(Self(recorded.finish()))
     }

@@ -87,12 +87,67 @@ impl JsonWriter {
         self
     }
 
+    /// Adds a text that may be long. `serde_json` looks at one byte at a time, and this at eight.
+    pub(crate) fn string(&mut self, text: &str) -> &mut Self {
+        self.raw("\"");
+        for part in text.as_bytes().chunks(16 * RUN) {
+            // Without an early exit, this compiles to vector instructions.
+            if part.iter().fold(false, |found, byte| found | matches!(byte, ..b' ' | b'"' | b'\\'))
+            {
+                self.escape(part);
+            } else {
+                self.bytes.extend_from_slice(part);
+            }
+        }
+        self.close(b'"')
+    }
+
+    /// It copies a word before it looks at that, and takes back what follows the first byte that needs an escape.
+    fn escape(&mut self, mut rest: &[u8]) {
+        const ONES: u64 = u64::from_le_bytes([1; 8]);
+        let below =
+            |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
+        let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+        loop {
+            while let Some(bytes) = rest.first_chunk::<8>() {
+                self.bytes.extend_from_slice(bytes);
+                let word = u64::from_le_bytes(*bytes);
+                let found = below(word, b' ') | equal(word, b'"') | equal(word, b'\\');
+                if found != 0 {
+                    let plain = found.trailing_zeros() as usize / 8;
+                    self.bytes.truncate(self.bytes.len() - 8 + plain);
+                    rest = &rest[plain..];
+                    break;
+                }
+                rest = &rest[8..];
+            }
+            let Some((&byte, after)) = rest.split_first() else { return };
+            let hex = |digit: u8| b"0123456789abcdef"[usize::from(digit & 15)];
+            match byte {
+                b'\n' => self.bytes.extend_from_slice(b"\\n"),
+                b'\r' => self.bytes.extend_from_slice(b"\\r"),
+                b'\t' => self.bytes.extend_from_slice(b"\\t"),
+                b'"' | b'\\' => self.bytes.extend_from_slice(&[b'\\', byte]),
+                ..b' ' => self.bytes.extend_from_slice(&[
+                    b'\\',
+                    b'u',
+                    b'0',
+                    b'0',
+                    hex(byte >> 4),
+                    hex(byte),
+                ]),
+                _ => self.bytes.push(byte),
+            }
+            rest = after;
+        }
+    }
+
     /// Adds a JSON text as a string. Such a text is so full of quotes that `serde_json`, which copies
     /// from one escape to the next, takes twice as long.
     pub(crate) fn quoted(&mut self, json: &str) -> &mut Self {
         // Without an early exit, this compiles to vector instructions.
         if json.bytes().fold(false, |found, byte| found | matches!(byte, ..b' ' | b'\\')) {
-            return self.value(json);
+            return self.string(json);
         }
         let (runs, rest) = json.as_bytes().as_chunks::<RUN>();
         self.raw("\"");
@@ -129,6 +184,10 @@ impl JsonWriter {
         value: &(impl Serialize + ?Sized),
     ) -> &mut Self {
         self.key(name).value(value)
+    }
+
+    pub(crate) fn optional_string(&mut self, name: &'static str, text: Option<&str>) -> &mut Self {
+        text.into_iter().fold(self, |out, text| out.key(name).string(text))
     }
 
     /// Leaves the member out if there is no value.

@@ -200,6 +200,24 @@ impl Content {
         }
     }
 
+    /// Writes what `Serialize` would, but is quicker at a long text.
+    pub(crate) fn write(&self, out: &mut JsonWriter) {
+        let (kind, data, mime_type) = match &self.block {
+            Block::Text { text } => ("text", text, None),
+            Block::Image { data, mime_type } => ("image", data, Some(&**mime_type)),
+            Block::Audio { data, mime_type } => ("audio", data, Some(&**mime_type)),
+            _ => {
+                out.value(self);
+                return;
+            }
+        };
+        out.object(|block| {
+            block.key("type").string(kind).key(mime_type.map_or("text", |_| "data")).string(data);
+            block.optional_string("mimeType", mime_type);
+            self.extras.iter().for_each(|(key, value)| _ = block.escaped_key(key).value(value));
+        });
+    }
+
     pub(crate) fn text_mut(&mut self) -> Option<&mut String> {
         match &mut self.block {
             Block::Text { text } => Some(text),

@@ -70,12 +70,15 @@ impl Serialize for Base64 {
 
 impl<'de> Deserialize<'de> for Base64 {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let mut text = String::deserialize(input)?.replace('-', "+").replace('_', "/");
-        text.retain(|letter| !letter.is_ascii_whitespace());
-        text.extend(std::iter::repeat_n('=', text.len().wrapping_neg() % 4));
-        base64::decode(&text)
-            .map(Self)
-            .ok_or_else(|| D::Error::custom("expected Base64 text, such as aGVsbG8="))
+        let text = String::deserialize(input)?;
+        let in_standard_form = || {
+            let mut text = text.replace('-', "+").replace('_', "/");
+            text.retain(|letter| !letter.is_ascii_whitespace());
+            text.extend(std::iter::repeat_n('=', text.len().wrapping_neg() % 4));
+            text
+        };
+        let bytes = base64::decode(&text).or_else(|| base64::decode(&in_standard_form()));
+        bytes.map(Self).ok_or_else(|| D::Error::custom("expected Base64 text, such as aGVsbG8="))
     }
 }
 

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::Content;
+use crate::json::JsonWriter;
 use crate::json::wire::{as_names, as_object};
 use crate::text::base64;
 
@@ -179,6 +180,18 @@ impl ResourceContents {
             meta: None,
             keeps_uri: KeepsUri(false),
         }
+    }
+
+    /// Writes what `Serialize` would, but is quicker at a long text.
+    pub(crate) fn write(&self, out: &mut JsonWriter) {
+        out.object(|part| {
+            part.key("uri")
+                .string(&self.uri)
+                .optional_string("mimeType", self.mime_type.as_deref());
+            part.optional_string("text", self.text.as_deref())
+                .optional_string("blob", self.blob.as_deref());
+            part.optional("_meta", self.meta.as_ref());
+        });
     }
 
     pub(super) fn at(self, uri: String) -> Self {

@@ -157,9 +157,11 @@ fn compile(
     if let Some(derived) = schema.derive(Direction::Input, usage.read) {
         let document_in = |style| amended(derived.document(style));
         let plain_options = style.plain_options && !style.tolerates_null;
-        let validator = reading::model::validator(Style { plain_options, ..style }, &document_in)?;
+        let (validator, enforced) =
+            reading::model::validator(Style { plain_options, ..style }, &document_in)?;
         derived.check(&validator, usage.read)?;
-        return Ok((document_in(style)?, validator));
+        let is_published = plain_options == style.plain_options;
+        return Ok((if is_published { enforced } else { document_in(style)? }, validator));
     }
     let (origin, mut document) = (schema.origin(), schema.document(Direction::Input, style, None));
     if let (Origin::Foreign(_), Value::Object(root)) = (origin, &mut document) {

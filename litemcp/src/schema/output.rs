@@ -35,12 +35,13 @@ impl OutputSchema {
             let wrapper = json!({"type": "object", "properties": {WRAPPER_KEY: null}, "required": [WRAPPER_KEY]});
             document = nest(document, wrapper, "/properties/result");
         }
-        let claims_error = !wraps && is_plain_struct(&document);
+        let is_plain = is_plain_struct(&document);
+        let claims_error = !wraps && is_plain;
         let (validator, is_derived) =
             (Box::new(validator), matches!(schema.origin(), Origin::Derived));
         Ok((
             Self { wraps, claims_error, is_derived, validator },
-            to_text(&InOrder(&admit_error(document))),
+            to_text(&InOrder(&admit_error(document, is_plain))),
         ))
     }
 
@@ -54,8 +55,8 @@ impl OutputSchema {
 }
 
 /// Some clients check the `structuredContent` of an error too, and lose the error if it fails.
-fn admit_error(mut document: Value) -> Value {
-    if !is_plain_struct(&document) {
+fn admit_error(mut document: Value, is_plain_struct: bool) -> Value {
+    if !is_plain_struct {
         let failure = json!({"properties": {"error": {"type": "object"}}, "required": ["error"]});
         let either = json!({"type": "object", "anyOf": [null, failure]});
         return nest(document, either, "/anyOf/0");
@@ -89,14 +90,13 @@ fn is_plain_struct(document: &Value) -> bool {
     document.as_object().is_some_and(|root| root.keys().all(harmless))
         && document["properties"].get("error").is_none()
         && !traverse::required(document).contains(&"error")
-        && traverse::subschemas(document).iter().all(|(_, schema)| schema["$ref"] != "#")
-        && has_only_plain_references(document)
+        && has_only_plain_references(document, false)
 }
 
 /// Moves `inner` to `place` in the document `outer`, and keeps its references whole.
 #[cold]
 fn nest(mut inner: Value, mut outer: Value, place: &str) -> Value {
-    let hoisted: &[_] = if has_only_plain_references(&inner) {
+    let hoisted: &[_] = if has_only_plain_references(&inner, true) {
         move_references(&mut inner, place);
         &["$schema", "$id", "$defs"]
     } else {
@@ -123,7 +123,7 @@ fn nest(mut inner: Value, mut outer: Value, place: &str) -> Value {
 }
 
 /// Whether it is one resource, in which each pointer leads to a place that [`traverse`] knows.
-fn has_only_plain_references(document: &Value) -> bool {
+fn has_only_plain_references(document: &Value, may_name_root: bool) -> bool {
     let all = traverse::subschemas(document);
     let is_known = |pointer: &str| {
         all.iter().any(|(place, _)| Some(place) == percent_decode(pointer).as_ref())
@@ -134,6 +134,7 @@ fn has_only_plain_references(document: &Value) -> bool {
             .and_then(|reference| reference.strip_prefix('#'))
             .filter(|fragment| fragment.starts_with('/'));
         pointer.is_none_or(is_known)
+            && (may_name_root || schema["$ref"] != "#")
             && (place.is_empty() || schema.get("$id").is_none())
             && ["id", "$recursiveRef", "$dynamicRef"]
                 .iter()

@@ -143,7 +143,7 @@ impl Schema {
             Source::Written(document, _) => document.clone(),
             #[cfg(feature = "schemars")]
             Source::Derived(generate) => {
-                super::derived::Derived::new(*generate, direction, read).document(style)
+                super::derived::Derived::new(*generate, direction, read).into_document(style)
             }
         }
     }

@@ -60,6 +60,17 @@ pub(crate) fn is_annotation(keyword: &str) -> bool {
         )
 }
 
+/// `Value::pointer`, which allocates twice for each segment.
+pub(crate) fn at<'v>(root: &'v Value, pointer: &str) -> Option<&'v Value> {
+    if pointer.contains('~') || !pointer.starts_with('/') {
+        return root.pointer(pointer);
+    }
+    pointer.split('/').skip(1).try_fold(root, |parent, segment| match parent {
+        Value::Array(items) => items.get(segment.parse::<usize>().ok()?),
+        _ => parent.get(segment),
+    })
+}
+
 /// `schema` and every schema within it, each with its JSON Pointer, parents first.
 pub(crate) fn subschemas(schema: &Value) -> Vec<(String, &Value)> {
     let mut found = vec![(String::new(), schema)];

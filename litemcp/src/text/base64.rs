@@ -1,19 +1,30 @@
 //! Standard, padded Base64 (RFC 4648, section 4).
+//!
+//! Each direction has two passes without a branch: one moves bits, eight symbols at a time, and the other turns
+//! values into symbols or back, which compiles to vector instructions.
 
-const ALPHABET: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+/// So many groups of eight symbols take both passes together, while they are in the cache.
+const GROUPS: usize = 256;
+/// No symbol has this value.
+const INVALID: u8 = 64;
 
 pub(crate) fn encode(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len().div_ceil(3) * 4);
-    for chunk in bytes.chunks(3) {
-        let mut group = [0; 4];
-        group[1..=chunk.len()].copy_from_slice(chunk);
-        let bits = u32::from_be_bytes(group) as usize;
-        for place in 0..4 {
-            let symbol = ALPHABET[(bits >> (18 - 6 * place)) & 63];
-            text.push(if place <= chunk.len() { char::from(symbol) } else { '=' });
+    let mut text = Vec::with_capacity(bytes.len().div_ceil(6) * 8);
+    for part in bytes.chunks(6 * GROUPS) {
+        let (start, (groups, rest)) = (text.len(), part.as_chunks::<6>());
+        let mut last = [0; 6];
+        last[..rest.len()].copy_from_slice(rest);
+        text.resize(start + part.len().div_ceil(6) * 8, 0);
+        let (places, _) = text[start..].as_chunks_mut::<8>();
+        for (place, group) in places.iter_mut().zip(groups) {
+            *place = spread(*group);
         }
+        places.get_mut(groups.len()).into_iter().for_each(|place| *place = spread(last));
+        text[start..].iter_mut().for_each(|value| *value = symbol_of(*value));
     }
-    text
+    text.truncate((bytes.len() * 4).div_ceil(3));
+    text.resize(bytes.len().div_ceil(3) * 4, b'=');
+    String::from_utf8(text).unwrap_or_default()
 }
 
 /// Accepts only what [`encode`] writes, so that no two texts decode to the same bytes.
@@ -22,31 +33,52 @@ pub(crate) fn decode(text: &str) -> Option<Vec<u8>> {
     if !text.len().is_multiple_of(4) || text.len() - symbols.len() > 2 {
         return None;
     }
-    let mut bytes = Vec::with_capacity(text.len() / 4 * 3);
-    for chunk in symbols.chunks(4) {
-        let mut bits = 0;
-        for (place, &symbol) in chunk.iter().enumerate() {
-            bits |= u32::from(value_of(symbol)?) << (18 - 6 * place);
-        }
-        let group = bits.to_be_bytes();
-        let (used, spare) = group[1..].split_at(chunk.len() - 1);
-        if spare.iter().any(|&byte| byte != 0) {
+    let mut bytes = Vec::with_capacity(symbols.len().div_ceil(8) * 6);
+    for part in symbols.chunks(8 * GROUPS) {
+        let mut values = [0; 8 * GROUPS];
+        values.iter_mut().zip(part).for_each(|(value, &symbol)| *value = value_of(symbol));
+        let values = &values[..part.len().next_multiple_of(8)];
+        if values.iter().fold(0, |all, value| all | value) >= INVALID {
             return None;
         }
-        bytes.extend_from_slice(used);
+        values.as_chunks().0.iter().for_each(|group| bytes.extend_from_slice(&gather(*group)));
     }
+    let length = symbols.len() * 3 / 4;
+    bytes[length..].iter().all(|&spare| spare == 0).then_some(())?;
+    bytes.truncate(length);
     Some(bytes)
 }
 
-fn value_of(symbol: u8) -> Option<u8> {
-    match symbol {
-        b'A'..=b'Z' => Some(symbol - b'A'),
-        b'a'..=b'z' => Some(symbol - b'a' + 26),
-        b'0'..=b'9' => Some(symbol - b'0' + 52),
-        b'+' => Some(62),
-        b'/' => Some(63),
-        _ => None,
-    }
+/// Gives each six bits a byte of their own.
+fn spread(six: [u8; 6]) -> [u8; 8] {
+    let bits = u64::from_be_bytes([0, six[0], six[1], six[2], 0, six[3], six[4], six[5]]);
+    let bits = (bits << 4 & 0x0FFF_0000_0FFF_0000) | (bits & 0x0000_0FFF_0000_0FFF);
+    ((bits << 2 & 0x3F00_3F00_3F00_3F00) | (bits & 0x003F_003F_003F_003F)).to_be_bytes()
+}
+
+fn gather(values: [u8; 8]) -> [u8; 6] {
+    let bits = u64::from_be_bytes(values);
+    let bits = (bits >> 2 & 0x0FC0_0FC0_0FC0_0FC0) | (bits & 0x003F_003F_003F_003F);
+    let bits = (bits >> 4 & 0x00FF_F000_00FF_F000) | (bits & 0x0000_0FFF_0000_0FFF);
+    [1, 2, 3, 5, 6, 7].map(|place| bits.to_be_bytes()[place])
+}
+
+/// Each range of the alphabet, as its first value, its first symbol and its length.
+const RANGES: [(u8, u8, u8); 5] =
+    [(0, b'A', 26), (26, b'a', 26), (52, b'0', 10), (62, b'+', 1), (63, b'/', 1)];
+
+fn symbol_of(value: u8) -> u8 {
+    let shift = |shift, &(first, symbol, _): &(u8, u8, u8)| {
+        if value >= first { symbol.wrapping_sub(first) } else { shift }
+    };
+    value.wrapping_add(RANGES.iter().fold(0, shift))
+}
+
+fn value_of(symbol: u8) -> u8 {
+    RANGES.iter().fold(INVALID, |value, &(first, start, length)| {
+        let place = symbol.wrapping_sub(start);
+        if place < length { place.wrapping_add(first) } else { value }
+    })
 }
 
 #[cfg(test)]
@@ -57,7 +89,7 @@ mod tests {
     #[test]
     fn encodes_as_the_base64_crate_does() {
         let mut random = fastrand::Rng::with_seed(1);
-        for len in 0..300 {
+        for len in (0..300).chain(1530..1545).chain([100_000]) {
             let bytes: Vec<u8> = (0..len).map(|_| random.u8(..)).collect();
             let text = super::encode(&bytes);
             assert_eq!(text, STANDARD.encode(&bytes));

@@ -143,3 +143,26 @@ fn no_transport_sends_a_character_that_ends_a_line() {
         );
     }
 }
+
+#[test]
+fn a_block_reaches_the_client_as_serde_writes_it() {
+    let mut random = fastrand::Rng::with_seed(43);
+    let letters = [
+        'a', 'b', ' ', '!', '#', ']', '"', '\\', '\n', '\r', '\t', '\0', '\u{1f}', '\u{7f}', 'é',
+        '\u{a2}', '\u{2028}',
+    ];
+    for length in (0..100).chain([1023, 1024, 1025, 5000]) {
+        let kinds = random.usize(1..=letters.len());
+        let text: String = (0..length).map(|_| letters[random.usize(..kinds)]).collect();
+        let blocks = vec![Content::text(&text).with_priority(0.5), Content::image(&text, &text)];
+        let part = ResourceContents::text(&text).with_uri("r://a").with_mime_type("text/x");
+        let (own_blocks, own_part) = (blocks.clone(), part.clone());
+        let client = crate::support::client(
+            crate::support::builder()
+                .register(Tool::new("blocks", "", move |(), _| Ok(own_blocks.clone())))
+                .register(Resource::new("r://a", "a", move |(), _| Ok(own_part.clone()))),
+        );
+        assert_eq!(client.call_for_content("blocks", ()).unwrap(), blocks);
+        assert_eq!(client.read("r://a").unwrap(), [part]);
+    }
+}

@@ -1,9 +1,10 @@
 //! Races litemcp against its peers, and writes the tables and the chart of `docs/performance.md`.
 //!
-//! `race [async|builds|http|stdio|weight] [again|short]` needs Linux, two cores, `wrk`, `taskset`, `curl`, `npm` and `redis-server`.
+//! `race [async|builds|http|hundred|stdio|weight] [again|short]` needs Linux, two cores, `wrk`, `taskset`, `curl`, `npm` and `redis-server`.
 //! The first word chooses one part. `again` keeps what has been built. `short` does too, runs fewer rounds on HTTP, and only prints.
 
 mod chart;
+mod hundred;
 mod load;
 #[path = "../../process.rs"]
 mod process;
@@ -46,7 +47,7 @@ fn workspace() -> &'static Path {
 }
 
 fn main() {
-    const PARTS: [&str; 5] = ["async", "builds", "http", "stdio", "weight"];
+    const PARTS: [&str; 6] = ["async", "builds", "http", "hundred", "stdio", "weight"];
     let words: Vec<_> = env::args().skip(1).collect();
     assert!(
         words.iter().all(|word| PARTS.contains(&&**word) || word == "again" || word == "short")
@@ -70,6 +71,11 @@ fn main() {
         if !has("short") {
             write_between(stdio::MARK, &tables);
         }
+    }
+    if runs("hundred") {
+        let table = hundred::race(is_from_nothing);
+        println!("{table}");
+        write_between(hundred::MARK, &table);
     }
     if runs("async") {
         let table = waiting::race();

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
 use std::process::{self, Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -31,8 +32,8 @@ struct Server {
 }
 
 impl Server {
-    fn start(program: &str) -> Self {
-        let mut command = Command::new(&command_of(program)[0]);
+    fn start(program: &Path) -> Self {
+        let mut command = Command::new(program);
         let mut child = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -79,7 +80,7 @@ fn move_to(cores: &str) {
 }
 
 /// Microseconds of CPU for a call, and the peak of memory in MiB.
-fn heat(program: &str, workload: &Workload, at_once: usize) -> (f64, f64) {
+pub fn heat(program: &Path, workload: &Workload, at_once: usize) -> (f64, f64) {
     move_to("0");
     let mut server = Server::start(program);
     move_to("1");
@@ -87,7 +88,8 @@ fn heat(program: &str, workload: &Workload, at_once: usize) -> (f64, f64) {
     while started.elapsed() < HEAT {
         server.ask(workload, at_once);
     }
-    assert!(workload.is_answered_by(&server.reply), "{program}: {:.500}", server.reply);
+    assert!(workload.is_answered_by(&server.reply), "{}: {:.500}", program.display(), server.reply);
+    move_to("0,1");
     let cpu = crate::load::cpu_microseconds_in(&server.read("stat"));
     let status = server.read("status");
     let peak =
@@ -95,13 +97,12 @@ fn heat(program: &str, workload: &Workload, at_once: usize) -> (f64, f64) {
     (cpu / server.calls as f64, peak.unwrap().parse::<f64>().unwrap() / 1024.0)
 }
 
-fn milliseconds_to_first_list(program: &str, list: &Workload) -> f64 {
-    move_to("0,1");
+pub fn milliseconds_to_first_list(program: &Path, list: &Workload) -> f64 {
     let once = |_| {
         let (started, mut server) = (Instant::now(), Server::start(program));
         server.ask(list, 1);
         let elapsed = started.elapsed();
-        assert!(list.is_answered_by(&server.reply), "{program}: {:.500}", server.reply);
+        assert!(list.is_answered_by(&server.reply), "{}: {:.500}", program.display(), server.reply);
         elapsed.as_secs_f64() * 1000.0
     };
     Quartiles::of((0..STARTS).map(once)).median()
@@ -114,6 +115,7 @@ pub fn race() -> String {
     let [add, quote, _, mut list] = Workload::shared();
     list.tools = 2;
     let run = |(_, program): Racer| {
+        let program = &*command_of(program)[0];
         let ((cpu, memory), first_list) =
             (heat(program, &add, 1), milliseconds_to_first_list(program, &list));
         vec![cpu, heat(program, &add, 16).0, heat(program, &quote, 1).0, memory, first_list]

@@ -42,9 +42,13 @@ pub fn command_of(program: &str) -> Vec<PathBuf> {
 }
 
 fn cargo(arguments: &[&str], program: &str) -> String {
+    cargo_with(&[], arguments, program)
+}
+
+fn cargo_with(variables: &[(&str, &str)], arguments: &[&str], program: &str) -> String {
     let mut command = Command::new(env!("CARGO"));
     // Cargo builds a dependency from a registry or from git like this, but not one on a path, as ours is here.
-    command.env("CARGO_INCREMENTAL", "0");
+    command.env("CARGO_INCREMENTAL", "0").envs(variables.iter().copied());
     command.args(arguments).current_dir(workspace()).env("CARGO_TARGET_DIR", target(program));
     let output = command.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -70,16 +74,28 @@ pub fn build_others() {
 }
 
 /// The seconds of a build from nothing, under one of Cargo's own profiles.
-fn time_build(program: &str, profile: &str) -> f64 {
-    let folder = format!("{program}-timed");
-    let _ = fs::remove_dir_all(target(&folder));
+pub fn time_build(program: &str, profile: &str) -> f64 {
+    let _ = fs::remove_dir_all(target(&format!("{program}-timed")));
+    let started = Instant::now();
+    build_under_own_profile(program, profile, &[]);
+    started.elapsed().as_secs_f64()
+}
+
+pub fn build_under_own_profile(program: &str, profile: &str, variables: &[(&str, &str)]) {
     let defaults = ["lto=false", "codegen-units=16", "strip=false"]
         .map(|own| format!("--config=profile.release.{own}"));
     let mut arguments = vec!["build", "--profile", profile, "--package", program, "--bin", program];
     arguments.extend(defaults.iter().map(String::as_str));
-    let started = Instant::now();
-    cargo(&arguments, &folder);
-    started.elapsed().as_secs_f64()
+    cargo_with(variables, &arguments, &format!("{program}-timed"));
+}
+
+/// The last release build under Cargo's own profile without its symbols, and the megabytes of that.
+pub fn stripped(program: &str) -> (PathBuf, f64) {
+    let built = target(&format!("{program}-timed")).join("release").join(program);
+    let copy = built.with_extension("stripped");
+    assert!(Command::new("strip").arg(built).arg("-o").arg(&copy).status().unwrap().success());
+    let bytes = fs::metadata(&copy).unwrap().len();
+    (copy, bytes as f64 / 1e6)
 }
 
 /// Builds under Cargo's own profiles, as a user gets them. The servers take turns, so that a slow minute of the
@@ -88,14 +104,7 @@ pub fn under_own_profiles() -> String {
     cargo(&["fetch"], FLOOR.1);
     let weigh = |&(_, program): &Racer| {
         let [debug, release] = ["dev", "release"].map(|profile| time_build(program, profile));
-        let binary = target(&format!("{program}-timed")).join("release").join(program);
-        assert!(Command::new("strip").arg(&binary).status().unwrap().success());
-        vec![
-            crates_of(program) as f64,
-            fs::metadata(binary).unwrap().len() as f64 / 1e6,
-            debug,
-            release,
-        ]
+        vec![crates_of(program) as f64, stripped(program).1, debug, release]
     };
     let tables = CLASSES.map(|(title, rounds, racers)| {
         let rounds: Vec<_> = (0..rounds).map(|_| racers.iter().map(weigh).collect()).collect();

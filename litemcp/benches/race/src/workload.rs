@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-#[derive(Clone)]
+#[derive(Clone, Clone)]
 pub struct Workload {
     pub name: &'static str,
     pub headers: Vec<String>,
     pub body: String,
-    /// The `structuredContent` of a call; `None` for the list.
-    expected: Option<Value>,
+    /// The `structuredContent` of a call, or the least length of a file's text; `None` for the list.
+    pub expected: Option<Value>,
     pub tools: usize,
     pub connections: usize,
     pub setting: Setting,
@@ -42,6 +42,12 @@ impl Workload {
             Self { tools: 1000, ..Self::add("1000-tools") },
             Self { setting: Setting::Timeout, ..Self::add("timeout") },
         ]
+    }
+
+    /// A picture of 1 MB, and a source file of 40 KB.
+    pub fn files() -> [Self; 2] {
+        [("picture", 1_333_336), ("source", 40_000)]
+            .map(|(name, length)| Self::call(name, name, &json!({}), json!(length)))
     }
 
     /// With many connections, all opened at once.
@@ -131,12 +137,21 @@ impl Workload {
     pub fn is_answered_by(&self, reply: &str) -> bool {
         let result = &serde_json::from_str::<Value>(reply).unwrap_or_default()["result"];
         let Some(expected) = &self.expected else {
-            let is_whole =
-                |tool: &Value| tool["inputSchema"].is_object() && tool["outputSchema"].is_object();
+            let is_whole = |tool: &Value| {
+                let is_file = tool["name"] == "picture" || tool["name"] == "source";
+                tool["inputSchema"].is_object() && (is_file || tool["outputSchema"].is_object())
+            };
             return result["tools"]
                 .as_array()
                 .is_some_and(|all| all.len() == self.tools && all.iter().all(is_whole));
         };
+        if let Some(length) = expected.as_u64() {
+            let block = &result["content"][0];
+            return block["data"]
+                .as_str()
+                .or(block["text"].as_str())
+                .is_some_and(|text| text.len() as u64 >= length);
+        }
         let text = serde_json::from_str::<Value>(
             result["content"][0]["text"].as_str().unwrap_or_default(),
         );

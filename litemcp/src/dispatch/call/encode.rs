@@ -115,7 +115,7 @@ pub(crate) fn write_tool_output(
     result: &mut JsonWriter,
 ) {
     let Some(structured) = structured else {
-        result.member("content", blocks);
+        result.key("content").array(|list| blocks.iter().for_each(|block| block.write(list)));
         return;
     };
     let wrapped;
@@ -132,7 +132,7 @@ pub(crate) fn write_tool_output(
             copy.member("type", "text").key("text").quoted(json);
         });
         for block in blocks {
-            content.value(block);
+            block.write(content);
         }
     });
     result.key("structuredContent").raw(json);

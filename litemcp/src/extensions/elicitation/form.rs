@@ -46,8 +46,9 @@ impl Form {
         let mut fields = self.document["properties"].as_object().cloned().unwrap_or_default();
         for field in fields.values_mut().filter_map(Value::as_object_mut) {
             let drawable = ["email", "uri", "date", "date-time"];
-            field.retain(|keyword, value| {
-                keyword != "format" || drawable.iter().any(|name| value == name)
+            field.retain(|keyword, value| match &**keyword {
+                "format" => drawable.iter().any(|name| value == name),
+                other => !other.starts_with("x-litemcp-"),
             });
             if let Some(titled) =
                 field.get_mut("items").and_then(|items| items.get_mut("oneOf")).map(Value::take)

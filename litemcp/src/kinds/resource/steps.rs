@@ -53,7 +53,9 @@ impl Steps for Resources {
         } else {
             *cache
         };
-        cache.write(result.member("contents", &parts));
+        cache.write(
+            result.key("contents").array(|list| parts.iter().for_each(|part| part.write(list))),
+        );
     }
 }
 

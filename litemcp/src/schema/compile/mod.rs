@@ -77,7 +77,7 @@ impl Compiler<'_, '_> {
 
     fn read(&mut self) -> Rules {
         let (mut rules, place) = (Rules::default(), self.current.place.clone());
-        match self.root.pointer(&place) {
+        match super::traverse::at(self.root, &place) {
             Some(Value::Bool(true)) => {}
             Some(Value::Bool(false)) => rules.types = Types::NONE,
             Some(Value::Object(written)) => {

@@ -41,6 +41,11 @@ impl Derived {
             if let Some(Value::String(text)) = schema.get_mut("description") {
                 rustdoc::render(text);
             }
+            if let (Direction::Input, Some(float @ ("float" | "double"))) =
+                (direction, schema["format"].as_str())
+            {
+                schema[model::FLOAT] = float.into();
+            }
             // This much of the order of the fields is known without asking serde.
             if schema["properties"].is_object() && schema["required"].is_array() {
                 schema[ORDER] = schema["required"].clone();
@@ -64,7 +69,14 @@ impl Derived {
 
     #[cold]
     pub(super) fn document(&self, style: Style) -> Value {
-        let mut document = self.document.clone();
+        Self::styled(self.document.clone(), style)
+    }
+
+    pub(super) fn into_document(self, style: Style) -> Value {
+        Self::styled(self.document, style)
+    }
+
+    fn styled(mut document: Value, style: Style) -> Value {
         if style.as_serde_reads {
             traverse::rewrite(&mut document, &mut model::drop_constraints);
         }

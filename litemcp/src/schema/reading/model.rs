@@ -15,8 +15,8 @@ use crate::schema::validator::{Origin, ROOT, Validator};
 use crate::schema::walk::Walk;
 use crate::schema::{Style, Types};
 
-/// Keeps the `format` of a float, in a document that is never published.
-pub(in crate::schema) const FLOAT: &str = "x-float";
+/// Keeps the `format` of a float, which is not published.
+pub(in crate::schema) const FLOAT: &str = "x-litemcp-float";
 /// What `schemars` demands of the keys of a map with integer keys.
 const INTEGER_KEYS: [&str; 2] = [r"^\d+$", r"^-?\d+$"];
 const CONSTRAINTS: [&str; 13] = [
@@ -55,33 +55,27 @@ pub(in crate::schema) fn drop_constraints(schema: &mut Value) {
         "minItems" | "maxItems" => is_tuple,
         other => !CONSTRAINTS.contains(&other),
     });
-    match keywords.get("format").and_then(Value::as_str) {
-        // An attribute can put these two on any string.
-        Some("email" | "uri") => drop(take(keywords, "format")),
-        Some(float @ ("float" | "double")) => {
-            let float = float.into();
-            keywords.insert(FLOAT.to_owned(), float);
-        }
-        _ => {}
+    // An attribute can put these two on any string.
+    if let Some("email" | "uri") = keywords.get("format").and_then(Value::as_str) {
+        take(keywords, "format");
     }
 }
 
-/// The validator of a derived input schema.
+/// The validator of a derived input schema, and its document.
 pub(in crate::schema) fn validator(
     style: Style,
     document_in: &dyn Fn(Style) -> Result<Value, Vec<String>>,
-) -> Result<Validator, Vec<String>> {
+) -> Result<(Validator, Value), Vec<String>> {
     let document = document_in(style)?;
     let mut validator = Validator::new(&document, Origin::Derived)?;
-    let loose = document_in(Style { as_serde_reads: true, closed: false, ..style })?;
     let mut flattened = Vec::new();
     for (id, (rules, place)) in validator.rules.iter_mut().zip(&validator.places).enumerate() {
-        let is_marked =
-            |mark| document.pointer(place).is_some_and(|schema| schema.get(mark).is_some());
+        let schema = traverse::at(&document, place).unwrap_or(&Value::Null);
+        let is_marked = |mark| schema.get(mark).is_some();
         flattened.extend(is_marked(FLATTENED).then_some(id));
         rules.implied = rules.default.take();
         rules.default = is_marked(FILLED).then(Box::default);
-        rules.float = match loose.pointer(place).and_then(|schema| schema[FLOAT].as_str()) {
+        rules.float = match schema[FLOAT].as_str() {
             Some("float") => Some(Float::Single),
             other => other.map(|_| Float::Double),
         };
@@ -91,10 +85,11 @@ pub(in crate::schema) fn validator(
     }
     validator.has_defaults = validator.rules.iter().any(|rules| rules.default.is_some());
     if !style.closed || !flattened.is_empty() || has_risks(&validator) {
+        let loose = document_in(Style { as_serde_reads: true, closed: false, ..style })?;
         let loose = Validator::new(&loose, Origin::Derived)?;
         validator.serde_model = Some(Box::new(SerdeModel::new(&validator, loose, flattened)));
     }
-    Ok(validator)
+    Ok((validator, document))
 }
 
 /// The subschemas that may stand for an untagged enum. An `Option` has only one form beside `null`.

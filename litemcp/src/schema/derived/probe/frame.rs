@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::json::{Document, Json, MAX_DEPTH, Position, Shape, pointer_to, to_text};
+use crate::json::{Document, Json, JsonWriter, MAX_DEPTH, Position, Shape, pointer_to, to_text};
 
 /// The text of a whole sample around the value that is probed. That value comes first in each object, so that
 /// serde reaches it before any sibling that it refuses.
@@ -26,14 +26,14 @@ impl Frame {
     }
 
     pub(super) fn enter_member(&self, name: &str, siblings: &Map<String, Value>) -> Self {
-        let others = siblings.iter().filter(|(other, _)| *other != name);
-        let rest: Vec<_> = others
-            .map(|(other, value)| format!(",{}:{}", to_text(other), to_text(value)))
-            .collect();
-        let (before, after) = (
-            format!("{}{{{}:", self.before, to_text(name)),
-            format!("{}}}{}", rest.concat(), self.after),
-        );
+        let mut after = JsonWriter::default();
+        // The value that is being probed comes first, and this stands for it.
+        after.raw("0");
+        for (other, value) in siblings.iter().filter(|(other, _)| *other != name) {
+            after.escaped_key(other).value(value);
+        }
+        let before = [&self.before, "{", &to_text(name), ":"].concat();
+        let after = [&after.into_text()[1..], "}", &self.after].concat();
         Self { before, after, path: pointer_to(&self.path, name), ..*self }
     }
 
