@@ -1,4 +1,4 @@
-//! Accepts plain integers and strings by a range check, which spares most values the full walk.
+//! Accepts `null`, and plain integers and strings by a range check, which spares most values the full walk.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -12,6 +12,7 @@ use crate::json::{Json, Number};
 pub(super) struct FastPath {
     naturals: Range<u64>,
     text_bytes: Range<usize>,
+    null: bool,
 }
 
 impl FastPath {
@@ -19,14 +20,16 @@ impl FastPath {
     pub(super) fn of(rules: &Rules, all: &[Rules]) -> Self {
         let (naturals, text_bytes) =
             (naturals(rules).unwrap_or(0..0), text_bytes(rules).unwrap_or(0..0));
+        let null = rules.types.overlaps(Types::NULL);
         match rules.in_place.as_deref() {
             _ if !rules.choices.is_empty() => Self::default(),
-            None => Self { naturals, text_bytes },
+            None => Self { naturals, text_bytes, null },
             // An `Option`, and any other `anyOf` that stands alone, allows what its first branch does.
             Some(inner) if inner.subschemas().count() == inner.any_of.len() => {
                 inner.any_of.first().map_or_else(Self::default, |&first| Self {
                     naturals: overlap(naturals, &all[first].fast_path.naturals),
                     text_bytes: overlap(text_bytes, &all[first].fast_path.text_bytes),
+                    null: null && inner.any_of.iter().any(|&branch| all[branch].fast_path.null),
                 })
             }
             Some(_) => Self::default(),
@@ -42,6 +45,7 @@ impl FastPath {
     pub(super) fn allows(&self, json: Json<'_>) -> bool {
         json.as_natural().is_some_and(|number| self.naturals.contains(&number))
             || json.text_len().is_some_and(|bytes| self.text_bytes.contains(&bytes))
+            || (self.null && json.is_null())
     }
 }
 

@@ -1,8 +1,11 @@
-//! The store of one machine. Each step is one statement, which makes it atomic between processes.
+//! The store of one machine. Each step is one statement, which makes it atomic between processes. Swaps that come
+//! at the same time share a commit.
 
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant, SystemTime};
 use std::{io, thread};
 
@@ -21,6 +24,11 @@ const MESSAGE_LIFETIME: Duration = Duration::from_secs(60);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(1);
 /// So that the first write after a long pause does not pay for all that has expired.
 const ROWS_PER_SWEEP: usize = 10_000;
+/// So many swaps may share one commit. The file is locked for other processes meanwhile.
+const MAX_BATCH: usize = 64;
+
+/// The outcome of a commit that several swaps share.
+type Commit = Arc<OnceLock<io::Result<()>>>;
 
 /// A [`Store`] in a `SQLite` file, which the processes of one machine may share. It is cheap to clone.
 ///
@@ -39,6 +47,8 @@ pub struct Sqlite(Arc<Connections>);
 #[derive(Debug)]
 struct Connections {
     values: Mutex<Link>,
+    /// The swaps that are waiting for `values`.
+    queued: AtomicUsize,
     /// For counts and messages, which are not worth waiting for the disk.
     passing: Mutex<Link>,
 }
@@ -50,6 +60,8 @@ struct Link {
     next_sweep: Instant,
     /// Whether the write-ahead log still holds pages with values that have expired.
     has_stale_log: bool,
+    /// Present while a transaction is open, which a queued swap will commit.
+    batch: Option<Commit>,
 }
 
 impl Sqlite {
@@ -59,6 +71,7 @@ impl Sqlite {
         let connections = || {
             keep_private(path)?;
             Ok(Connections {
+                queued: 0.into(),
                 values: Link::open(path, "FULL", &["litemcp_values"])?.into(),
                 passing: Link::open(path, "NORMAL", &["litemcp_counts", "litemcp_messages"])?
                     .into(),
@@ -100,12 +113,38 @@ impl Link {
                 format!("it has format {version}, and this release of litemcp knows {VERSION}");
             return Err(io::Error::new(io::ErrorKind::InvalidData, why));
         }
-        Ok(Self { connection, tables, next_sweep: started, has_stale_log: false })
+        Ok(Self { connection, tables, next_sweep: started, has_stale_log: false, batch: None })
+    }
+
+    /// Runs `change` in the open transaction, or in a new one.
+    fn add_to_batch(
+        &mut self,
+        change: impl FnOnce(&Connection) -> rusqlite::Result<bool>,
+    ) -> io::Result<(bool, Commit)> {
+        if self.batch.is_none() {
+            self.sweep_if_due();
+            self.run("BEGIN IMMEDIATE")?;
+        }
+        let commit = Arc::clone(self.batch.get_or_insert_default());
+        Ok((change(&self.connection).map_err(into_io)?, commit))
+    }
+
+    fn commit(&mut self) {
+        let Some(commit) = self.batch.take() else { return };
+        // This fails too if an error has already rolled the transaction back.
+        let result = self.run("COMMIT").inspect_err(|_| _ = self.run("ROLLBACK"));
+        commit.get_or_init(|| result);
+    }
+
+    fn run(&self, sql: &str) -> io::Result<()> {
+        let mut statement = self.connection.prepare_cached(sql).map_err(into_io)?;
+        statement.execute([]).map(drop).map_err(into_io)
     }
 
     /// A sweep that fails, as on a full disk, is left for the next.
     fn sweep_if_due(&mut self) {
         if Instant::now() >= self.next_sweep {
+            self.commit();
             let _ = self.sweep(now());
             self.next_sweep = Instant::now() + SWEEP_INTERVAL;
         }
@@ -201,7 +240,10 @@ fn query<T>(
     link: &Mutex<Link>,
     run: impl FnOnce(&Connection, i64) -> rusqlite::Result<T>,
 ) -> io::Result<T> {
-    run(&lock(link).connection, now()).map_err(into_io)
+    let mut link = lock(link);
+    // Nobody may see a value before it is on the disk.
+    link.commit();
+    run(&link.connection, now()).map_err(into_io)
 }
 
 /// Like [`query`], and now and then it removes what has expired.
@@ -251,10 +293,29 @@ impl Store for Sqlite {
                 "DELETE FROM litemcp_values WHERE key = ?1 AND value = ?4 AND expiry > ?5"
             }
         };
-        change(&self.0.values, |db, now| {
-            let expiry = now + milliseconds(lifetime);
-            Ok(db.prepare_cached(sql)?.execute(params![key, new, expiry, old, now])? == 1)
-        })
+        self.0.queued.fetch_add(1, SeqCst);
+        let mut link = lock(&self.0.values);
+        let added = link.add_to_batch(|db| {
+            let now = now();
+            Ok(db.prepare_cached(sql)?.execute(params![
+                key,
+                new,
+                now + milliseconds(lifetime),
+                old,
+                now
+            ])? == 1)
+        });
+        // Waiting for the disk takes most of the time, so the last of the queued swaps commits for all.
+        let is_last = self.0.queued.fetch_sub(1, SeqCst) == 1;
+        if is_last
+            || !added.as_ref().is_ok_and(|(_, commit)| Arc::strong_count(commit) <= MAX_BATCH)
+        {
+            link.commit();
+        }
+        drop(link);
+        let (has_swapped, commit) = added?;
+        let shared = |error: &io::Error| io_error(error.kind(), error.to_string());
+        commit.wait().as_ref().map(|()| has_swapped).map_err(shared)
     }
 
     fn count(&self, key: &str, window: Duration) -> io::Result<(u64, Duration)> {

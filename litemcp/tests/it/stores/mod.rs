@@ -108,3 +108,23 @@ fn a_full_memory_refuses_new_keys_and_keeps_the_old_ones_until_they_expire() {
     assert!(grow(10_000).unwrap());
     eventually(|| add(count, HOUR).is_ok());
 }
+
+#[cfg(feature = "sqlite")]
+#[test]
+fn swaps_that_share_a_commit_each_count_once_and_are_in_the_file() {
+    use litemcp::store::Sqlite;
+
+    let folder = tempfile::tempdir().unwrap();
+    let open = || Sqlite::open(folder.path().join("calls.db")).unwrap();
+    let (store, other, hour) = (open(), open(), Duration::from_secs(3600));
+    let claim = |n: u32| {
+        let has_won = store.swap(&n.to_string(), None, Some(b"taken"), hour).unwrap();
+        assert!(other.read(&n.to_string()).unwrap().is_some());
+        has_won
+    };
+    let wins: usize = std::thread::scope(|scope| {
+        let threads = [(); 16].map(|()| scope.spawn(|| (0..100).filter(|&n| claim(n)).count()));
+        threads.into_iter().map(|thread| thread.join().unwrap()).sum()
+    });
+    assert_eq!(wins, 100);
+}
