@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-#[derive(Clone, Clone)]
+#[derive(Clone)]
 pub struct Workload {
     pub name: &'static str,
     pub headers: Vec<String>,
