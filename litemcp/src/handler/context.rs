@@ -92,6 +92,9 @@ pub(crate) trait Owner: Any + Send + Sync {
     /// Takes what the handler has given, before the middleware sees it.
     fn keep(&self, result: &Result<Output, ToolError>);
 
+    /// What it has been given last.
+    fn kept(&self) -> Option<Result<Output, ToolError>>;
+
     /// An error rolls the call's transactions back.
     fn before_commit(&self, context: &CallContext) -> Result<(), ToolError>;
 
@@ -158,6 +161,12 @@ impl CallContext {
     /// Whether another run of the handler could repeat something that is not a step.
     pub(crate) fn has_acted(&self) -> bool {
         !self.hints.is_idempotent() && self.acts.has_acted()
+    }
+
+    /// What middleware gets if it runs the handler again, though a key stands for its result.
+    pub(crate) fn result_of_key(&self) -> Option<Result<Output, ToolError>> {
+        let stands = self.acts.has_result.load(Relaxed) && self.has_acted();
+        self.owner.get().filter(|owner| stands && owner.has_key())?.kept()
     }
 
     /// Lets an error invite a retry only if that repeats no act.

@@ -23,7 +23,7 @@ pub use tool::Tool;
 pub(crate) use crate::protocol::Kind;
 pub(crate) use context::{Meta, Owner};
 pub(crate) use definition::{Handler, common_methods};
-pub(crate) use output::{PAGE_NOTE, Payload};
+pub(crate) use output::{OpenPage, Payload};
 pub(crate) use per_call::{Maker, Makers};
 pub use returned::sealed::{IntoOutput, OfPrompt, OfResource, OfTool};
 pub(crate) use sender::{Feed, FeedItem, Handshake, Reply, ReplyKind, ReplySink, Sender, Stop};

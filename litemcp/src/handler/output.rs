@@ -26,12 +26,17 @@ use crate::protocol::{Content, Message, ResourceContents};
 #[derive(Clone, Debug)]
 pub struct Output {
     pub(crate) payload: Payload,
-    /// The items of a page, once they have been lent as texts. They then count in the place of the structured ones.
-    pub(crate) page_texts: Option<Vec<String>>,
+    /// Present while middleware has a page.
+    pub(crate) page: Option<Box<OpenPage>>,
 }
 
-/// The key of `_meta` that marks a page while middleware has it.
-pub(crate) const PAGE_NOTE: &str = "litemcp/page";
+#[derive(Clone, Debug, Default)]
+pub(crate) struct OpenPage {
+    /// Whether its one item is a text that has yet to be cut.
+    pub(crate) is_whole_text: bool,
+    /// Its items, once they have been lent as texts. They then count in the place of the structured ones.
+    pub(crate) texts: Option<Vec<String>>,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) enum Payload {
@@ -50,7 +55,8 @@ impl Output {
     pub fn structured(&self) -> Option<Value> {
         let Payload::Tool { structured, .. } = &self.payload else { return None };
         let mut value = structured.as_ref()?.document().ok()?.root().to_value();
-        if let Some((texts, items)) = self.page_texts.as_ref().zip(value.get_mut("items")) {
+        let texts = self.page.as_ref().and_then(|page| page.texts.as_ref());
+        if let Some((texts, items)) = texts.zip(value.get_mut("items")) {
             *items = Value::Array(texts.iter().cloned().map(Value::String).collect());
         }
         Some(value)
@@ -61,7 +67,8 @@ impl Output {
         let Payload::Tool { structured, .. } = &mut self.payload else {
             return Err(ToolError::opaque(format!("a {} has no structured value", self.kind())));
         };
-        (*structured, self.page_texts) = (Some(Serialized::of(value)?), None);
+        *structured = Some(Serialized::of(value)?);
+        self.page.iter_mut().for_each(|page| page.texts = None);
         Ok(())
     }
 
@@ -87,21 +94,24 @@ impl Output {
 
     /// The text of each block, part or message that has one, and the items of a page if they are texts.
     pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        if self.meta_mut().is_some_and(|meta| meta.contains_key(PAGE_NOTE)) {
-            let items =
-                self.structured().and_then(|mut page| page.get_mut("items").map(Value::take));
-            self.page_texts = items.and_then(|items| serde_json::from_value(items).ok());
+        let items =
+            self.page.as_ref().and_then(|_| self.structured()?.get_mut("items").map(Value::take));
+        if let Some((page, items)) = self.page.as_mut().zip(items) {
+            page.texts = serde_json::from_value(items).ok();
         }
         let texts: Vec<_> = match &mut self.payload {
             Payload::Tool { content, .. } => content.iter_mut().map(Content::text_mut).collect(),
             Payload::Resource(parts, _) => parts.iter_mut().map(|one| one.text.as_mut()).collect(),
             Payload::Prompt(all) => all.iter_mut().map(|one| one.content.text_mut()).collect(),
         };
-        self.page_texts.iter_mut().flatten().chain(texts.into_iter().flatten())
+        self.page
+            .iter_mut()
+            .flat_map(|page| page.texts.iter_mut().flatten())
+            .chain(texts.into_iter().flatten())
     }
 
     pub(crate) fn new(payload: Payload) -> Self {
-        Self { payload, page_texts: None }
+        Self { payload, page: None }
     }
 
     pub(crate) fn kind(&self) -> Kind {

@@ -3,6 +3,7 @@
 //! `serde_json` sorts the keys of an object, unless `preserve_order` is on for the user's whole program. So a
 //! schema carries the order in a keyword of its own, which is never sent.
 
+use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
@@ -13,40 +14,33 @@ pub(crate) const ORDER: &str = "x-litemcp-order";
 
 pub(crate) struct InOrder<'v>(pub(crate) &'v Value);
 
-enum Member<'v> {
-    Any(&'v Value),
-    Properties(Vec<(&'v String, &'v Value)>),
-}
+/// The `properties` of this schema.
+struct Properties<'v>(&'v Value);
 
 impl Serialize for InOrder<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         match self.0 {
             Value::Array(items) => out.collect_seq(items.iter().map(InOrder)),
-            Value::Object(members) => out.collect_map(
-                members.iter().filter(|(key, _)| !key.starts_with(PRIVATE)).map(|(key, value)| {
-                    (
-                        key,
-                        if key == "properties" && value.is_object() {
-                            Member::Properties(properties_in_order(self.0))
-                        } else {
-                            Member::Any(value)
-                        },
-                    )
-                }),
-            ),
+            Value::Object(members) => {
+                let mut object = out.serialize_map(None)?;
+                for (key, value) in members.iter().filter(|(key, _)| !key.starts_with(PRIVATE)) {
+                    if key == "properties" && value.is_object() {
+                        object.serialize_entry(key, &Properties(self.0))?;
+                    } else {
+                        object.serialize_entry(key, &InOrder(value))?;
+                    }
+                }
+                object.end()
+            }
             other => other.serialize(out),
         }
     }
 }
 
-impl Serialize for Member<'_> {
+impl Serialize for Properties<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Any(value) => InOrder(value).serialize(out),
-            Self::Properties(all) => {
-                out.collect_map(all.iter().map(|(name, value)| (name, InOrder(value))))
-            }
-        }
+        let all = properties_in_order(self.0);
+        out.collect_map(all.into_iter().map(|(name, value)| (name, InOrder(value))))
     }
 }
 

@@ -51,7 +51,7 @@ pub type ToolResult<T = Value> = Result<T, ToolError>;
 #[must_use = "call `bind(..)` or `build()` to make the server"]
 pub struct ServerBuilder {
     pub(super) definitions: Vec<Definition>,
-    states: States,
+    pub(super) states: States,
     makers: Vec<Maker>,
     pub(super) environment: Environment,
     pub(super) dispatch: dispatch::Settings,

@@ -18,8 +18,8 @@ impl ServerBuilder {
         if let Err(why) = self.extensions.elicitation.seal.set_secrets(&secrets) {
             self.refuse("request_state_secrets", &why);
         }
-        let for_cursors = secrets.first().map(|secret| Secret::new(secret.as_ref()));
-        for_cursors.into_iter().fold(self, Self::state)
+        secrets.first().inspect(|secret| self.states.insert(Secret::new(secret.as_ref())));
+        self
     }
 
     /// How long a user has to answer a question. The default is 15 minutes.

@@ -17,6 +17,9 @@ use crate::threads::catch;
 
 /// It fails wherever the client will not get the output, so that middleware can undo the work.
 pub(crate) fn run(call: &Call<'_>) -> Result<Output, ToolError> {
+    if let Some(result) = call.context.result_of_key() {
+        return result;
+    }
     let attempt = Attempt::start(call);
     loop {
         let returned =
@@ -64,7 +67,12 @@ impl<'a> Attempt<'a> {
         let hidden = call.entry.adapter().map(Adapter::argument);
         let arguments =
             hidden.map_or(JsonCow::Borrowed(call.json), |_| JsonCow::Owned(call.json.copy(hidden)));
-        Self { call, arguments, had_run: call.context.acts.has_run.swap(true, Relaxed) }
+        let this = Self { call, arguments, had_run: call.context.acts.has_run.swap(true, Relaxed) };
+        // Middleware has given up an earlier run that succeeded, whose writes would otherwise be committed twice.
+        if call.context.acts.holds_transaction.load(Relaxed) {
+            let _ = this.inside(|| call.context.roll_back());
+        }
+        this
     }
 
     pub(crate) fn arguments(&self) -> Arguments<'_> {

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use super::RecordKey;
@@ -78,7 +78,7 @@ impl Lease {
         permit: Option<Permit>,
     ) -> Arc<Self> {
         let (mut journal, written, phase) = (Journal::default(), Instant::now(), Phase::Running);
-        journal.restart(record.as_base(&bytes));
+        journal.base = Some(record.as_base(&bytes));
         let lease = Arc::new_cyclic(|this: &Weak<Self>| Self {
             watch: permit.is_some().then(|| {
                 let this = this.clone();
@@ -175,7 +175,6 @@ impl Lease {
                 return Err(error);
             }
         }
-        self.remove_stale(held);
         if self.is_lost() { Err("the call was cancelled".into()) } else { Ok(()) }
     }
 
@@ -210,16 +209,7 @@ impl Lease {
         }
         change(&mut held.record);
         held.phase = Phase::Closing;
-        let may_be_told = self.write_last(&mut held);
-        self.remove_stale(held);
-        may_be_told
-    }
-
-    /// It unlocks first, so that the lease is renewed meanwhile.
-    fn remove_stale(&self, mut held: MutexGuard<'_, Held>) {
-        let sweep = held.journal.sweep(&self.storage, self.owner.as_deref());
-        drop(held);
-        sweep();
+        self.write_last(&mut held)
     }
 
     /// Lets the lease lapse now, and cancels the handler.
@@ -332,7 +322,7 @@ impl Lease {
                 }
             }
         }
-        held.journal.restart(held.record.as_base(&bytes));
+        held.journal.restart(held.record.as_base(&bytes), &self.storage, owner);
         (held.bytes, held.written) = (bytes, Instant::now());
         Ok(true)
     }

@@ -56,6 +56,10 @@ impl Owner for Durable {
         *lock(&self.result) = Some(result.clone());
     }
 
+    fn kept(&self) -> Option<Result<Output, ToolError>> {
+        lock(&self.result).clone()
+    }
+
     fn before_commit(&self, context: &CallContext) -> Result<(), ToolError> {
         if !self.may_write_again {
             return Ok(());

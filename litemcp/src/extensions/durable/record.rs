@@ -113,6 +113,9 @@ pub(crate) enum Ending {
         content: Vec<Content>,
         #[serde(default, skip_serializing_if = "Map::is_empty")]
         meta: Map<String, Value>,
+        /// Present for a page that awaits the middleware: whether it is a whole text.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        page: Option<bool>,
     },
     /// The tool has failed.
     Error(ToolError),

@@ -94,6 +94,10 @@ impl CallContext {
             }
             _ => {}
         }
+        if self.has_acted() {
+            let why = "the call has taken effect, and would again after a question; middleware must ask before `next.run`";
+            return Err(ToolError::internal(why));
+        }
         self.is_suspended.store(true, Relaxed);
         let needs = Capability::needed_for(&request);
         if !round.supported.contains(&needs) {

@@ -109,6 +109,9 @@ pub(crate) fn around(invocation: Invocation<'_>) -> Outcome {
     let (dispatcher, entry, context) = (dispatcher.clone(), entry.clone(), context.clone());
     let outcome = with_questions(call::around(invocation), &context);
     report_steps(&dispatcher, &entry, &context);
+    if let Outcome::Output(_) = outcome {
+        context.keep_committed_steps();
+    }
     outcome
 }
 

@@ -65,6 +65,12 @@ impl CallContext {
         Steps { context: self, is_outside: true }
     }
 
+    /// Middleware runs again for each replay, and must then find its steps.
+    pub(super) fn keep_committed_steps(&self) {
+        let round = &mut *self.round();
+        round.carried.once.append(round.uncommitted.results(self));
+    }
+
     /// Whether the open transaction has steps.
     pub(crate) fn has_uncommitted_steps(&self) -> bool {
         !self.round().uncommitted.results(self).is_empty()

@@ -33,7 +33,9 @@ impl Next<'_> {
     pub async fn run_async(self, call: &Call<'_>) -> Result<Output, ToolError> {
         let Some((first, rest)) = self.rest.split_first() else {
             return match call.entry.definition.options.extensions.get::<AsyncHandler>() {
-                Some(handler) if !call.is_replay => handler.run(call).await,
+                Some(handler) if !call.is_replay && call.context.result_of_key().is_none() => {
+                    handler.run(call).await
+                }
                 _ => self.run(call),
             };
         };

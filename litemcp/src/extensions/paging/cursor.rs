@@ -6,7 +6,8 @@
 //! They catch mistakes and changes; a cursor grants nothing.
 //!
 //! Version 2 adds `.SECRET.START`, and is written only if one of the two is not empty. `SECRET` names the secret with
-//! which `ITEMS` has been hashed again. `START` is the JSON of a key or a token in Base64, and the items count from there.
+//! which `ITEMS` has been hashed again, and `SKIPPED` masked.
+//! `START` is the JSON of a key or a token in Base64, and the items count from there.
 
 #![expect(
     deprecated,
@@ -91,6 +92,17 @@ impl Secret {
     #[expect(clippy::cast_possible_truncation)]
     pub(super) fn name(&self) -> u16 {
         self.0.finish() as u16
+    }
+
+    pub(super) fn seal(&self, cursor: Cursor, digest: &Digest) -> Cursor {
+        self.mask(Cursor { items: self.hide(digest), secret: Some(self.name()), ..cursor })
+    }
+
+    /// Hides the count of earlier items, some of which middleware may have removed. A second use undoes that.
+    pub(super) fn mask(&self, cursor: Cursor) -> Cursor {
+        let mut keyed = Digest(self.0.clone());
+        keyed.0.write(&cursor.items.to_le_bytes());
+        Cursor { skipped: cursor.skipped ^ keyed.finish() as usize, ..cursor }
     }
 
     pub(super) fn hide(&self, digest: &Digest) -> u32 {

@@ -15,7 +15,7 @@ use serde::Serialize;
 
 pub(crate) use self::cursor::Secret;
 use self::page::{Form, Page, Rows, Uncut};
-use self::pipeline::{Pages, WHOLE_TEXT, output_of};
+use self::pipeline::{Pages, output_of};
 use self::request::PageRequest;
 use crate::catalog::{Environment, Rules};
 use crate::dispatch::call::run::Adapter;
@@ -171,11 +171,11 @@ impl Source {
             Self::Cut(page) => page?,
             Self::Uncut(all, form) => all?.cut(&request, &form)?,
             Self::Text(text) if request.has_middleware => {
-                return Ok(output_of(&request, &Page::of_whole(&text), Some(WHOLE_TEXT)));
+                return Ok(output_of(&request, &Page::of_whole(&text), true));
             }
             Self::Text(text) => Page::of_text(&request, &text)?,
         };
-        Ok(output_of(&request, &page, None))
+        Ok(output_of(&request, &page, false))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::cursor::{Cursor, Digest};
+use super::cursor::{Cursor, Digest, Secret};
 use super::request::{PageRequest, unknown_cursor};
 use super::{CURSOR, NEXT_CURSOR};
 use crate::error::ToolError;
@@ -11,6 +11,8 @@ use crate::threads::lock;
 
 /// What a page has beside its items: the two keys, and a cursor without a start.
 const FRAME_BYTES: usize = 64;
+/// A secret makes a cursor longer by at most this.
+const SECRET_BYTES: usize = 8;
 /// Anyone can write a cursor, and the items may be endless.
 const MAX_READ_BYTES: usize = 64 << 20;
 /// So much is read of rows with keys where the size of a page is not known.
@@ -23,6 +25,8 @@ const SEPARATOR: char = '\0';
 /// How a cursor names the next item.
 pub(super) enum Form {
     Count,
+    /// The lines of a text, which has been through the middleware already.
+    Lines,
     Key,
     /// It has the JSON of the token that follows these items.
     Token(Option<String>),
@@ -37,8 +41,6 @@ pub(super) struct Page {
     /// The JSON of each item, and a separator.
     items: String,
     pub(super) next: Option<Cursor>,
-    /// What takes the place of `next` if the client gets the items as they are.
-    pub(super) next_without_secret: Option<Cursor>,
 }
 
 impl Page {
@@ -49,21 +51,32 @@ impl Page {
     ) -> Result<Self, ToolError> {
         let (cursor, is_lookahead) = request.cursor()?;
         let token = match form {
-            Form::Count => None,
+            Form::Count | Form::Lines => None,
             _ if !request.knows_start.load(Relaxed) => {
                 let why = "each page would be the first; begin the query at `ctx.page_start()?`";
                 return Err(ToolError::internal(why));
             }
             Form::Key if cursor.skipped > 0 => return Err(unknown_cursor()),
             Form::Key => None,
-            Form::Token(next) => next.as_ref(),
+            // Some APIs mark their end by giving the same token again.
+            Form::Token(next) => next.as_ref().filter(|_| *next != cursor.start),
         };
-        let mut digest = skip(request, &cursor, rows)?;
-        let room = if is_lookahead { 0 } else { request.bytes };
+        let secret = Some(&request.secret)
+            .filter(|_| request.has_middleware && !matches!(form, Form::Lines));
+        let mut digest = skip(secret, &cursor, rows)?;
+        let room = if is_lookahead {
+            0
+        } else {
+            request.bytes.saturating_sub(secret.map_or(0, |_| SECRET_BYTES))
+        };
         let longest_token = token.into_iter().chain(&cursor.start).map(String::len).max();
         let (mut page, mut last_key, mut is_full) = (Self::default(), String::new(), false);
         for row in bounded(rows) {
             let (item, key) = row?;
+            if cursor.start.as_ref() == Some(&key) {
+                let why = "the last row of a page would come again; begin the query after the key of `ctx.page_start()`";
+                return Err(ToolError::internal(why));
+            }
             let start = key.len().max(longest_token.unwrap_or(0)).div_ceil(3) * 4;
             // The next page begins after a key, so rows that share one stay together.
             is_full = FRAME_BYTES + start + page.items.len() + item.len() >= room
@@ -79,29 +92,20 @@ impl Page {
 
         if let Form::Key = form {
             page.next = (!page.items.is_empty()).then(|| cursor.at(Some(last_key)));
-            if !is_full && !is_lookahead {
-                lock(&request.lookahead).cursor.clone_from(&page.next);
-            }
         } else if is_full {
             page.items().try_for_each(|item| add(&mut digest, item))?;
             let skipped = cursor.skipped + page.items().count();
-            page.set_next(request, Cursor { skipped, ..cursor }, &digest);
+            let next = Cursor { skipped, items: digest.finish(), secret: None, ..cursor };
+            page.next =
+                Some(secret.into_iter().fold(next, |next, secret| secret.seal(next, &digest)));
         } else {
             page.next = token.map(|token| cursor.at(Some(token.clone())));
         }
-        Ok(page)
-    }
-
-    fn set_next(&mut self, request: &PageRequest, next: Cursor, digest: &Digest) {
-        let (plain, secret) = (Cursor { items: digest.finish(), ..next.clone() }, &request.secret);
-        // A cursor that needed the secret once covers the hidden items from then on.
-        if request.has_middleware || next.secret.is_some() {
-            self.next_without_secret = next.secret.is_none().then_some(plain);
-            self.next =
-                Some(Cursor { items: secret.hide(digest), secret: Some(secret.name()), ..next });
-        } else {
-            self.next = Some(plain);
+        if !is_lookahead {
+            let may_be_a_batch = matches!(form, Form::Key) && !is_full;
+            lock(&request.lookahead).cursor = page.next.clone().filter(|_| may_be_a_batch);
         }
+        Ok(page)
     }
 
     /// Its items are cut as lines, and then joined. Only a line that is longer than a page is cut within.
@@ -119,11 +123,10 @@ impl Page {
         };
         let mut rows =
             text.split_inclusive('\n').flat_map(pieces).map(|item| Ok((item, String::new())));
-        let page = Self::cut(request, &Form::Count, &mut rows)?;
+        let page = Self::cut(request, &Form::Lines, &mut rows)?;
         let joined: String =
             page.items().map(serde_json::from_str::<String>).collect::<Result<_, _>>()?;
-        // Middleware has had the whole text already.
-        Ok(Self { next: page.next_without_secret.or(page.next), ..Self::of_whole(&joined) })
+        Ok(Self { next: page.next, ..Self::of_whole(&joined) })
     }
 
     pub(super) fn of_whole(text: &str) -> Self {
@@ -188,14 +191,17 @@ fn bounded(rows: Rows<'_>) -> impl Iterator<Item = Result<Row, ToolError>> {
 }
 
 /// Gives the digest of the earlier items, if they are those that the client has got.
-fn skip(request: &PageRequest, cursor: &Cursor, rows: Rows<'_>) -> Result<Digest, ToolError> {
+fn skip(secret: Option<&Secret>, cursor: &Cursor, rows: Rows<'_>) -> Result<Digest, ToolError> {
+    // Otherwise a client could write its guess at a hidden item into a cursor, and have it checked.
+    if cursor.skipped > 0 && cursor.secret.is_some() != secret.is_some() {
+        return Err(unknown_cursor());
+    }
     let (mut digest, mut count) = (Digest::default(), 0);
     for row in bounded(rows).take(cursor.skipped) {
         add(&mut digest, &row?.0)?;
         count += 1;
     }
-    let items =
-        if cursor.secret.is_some() { request.secret.hide(&digest) } else { digest.finish() };
+    let items = secret.filter(|_| count > 0).map_or(digest.finish(), |secret| secret.hide(&digest));
     if count < cursor.skipped || items != cursor.items {
         return Err(ToolError::conflict(format!(
             "the items of the earlier pages have changed; start again without `{CURSOR}`"

@@ -117,6 +117,7 @@ fn cursor_of(call: &Call<'_>, secret: &Secret) -> Result<Cursor, ToolError> {
         Some(Some(cursor)) if cursor.secret.is_some_and(|name| name != secret.name()) => {
             Err(refusal("is from another process of this server; leave it out to start again"))
         }
+        Some(Some(cursor)) if cursor.secret.is_some() => Ok(secret.mask(cursor)),
         Some(Some(cursor)) => Ok(cursor),
     }
 }

@@ -3,18 +3,17 @@
 //! An entry has the key `KEY:STAMP:INDEX`, where `STAMP` tells one write of the value from the next. An empty entry ends
 //! the journal. Each write of the value takes the entries in.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{MAX_RECORD_BYTES, Storage};
 use crate::error::ToolError;
+use crate::threads::workers;
 
 /// A smaller value is written whole.
 const LEAST_VALUE_BYTES: usize = 4096;
 /// A value is written again after one entry for each of these, so that is what an entry costs on average.
 const BYTES_PER_ENTRY: usize = 1024;
-
-/// Keys, and their values.
-type Entries = Vec<(String, Vec<u8>)>;
 
 /// One write of a value.
 #[derive(Clone, Copy)]
@@ -28,17 +27,24 @@ pub(crate) struct Base {
 pub(crate) struct Journal {
     /// Present while the store is known to have that write, and all entries since.
     pub(crate) base: Option<Base>,
-    entries: Entries,
+    /// The keys, and their values.
+    entries: Vec<(String, Vec<u8>)>,
     bytes: usize,
-    /// Those that the value has taken in, and that the store still has.
-    stale: Entries,
 }
 
 impl Journal {
-    /// Begins anew, after a write that has taken the entries in.
-    pub(crate) fn restart(&mut self, base: Base) {
-        self.stale.append(&mut self.entries);
-        (self.base, self.bytes) = (Some(base), 0);
+    /// Begins anew, after a write that has taken the entries in. Another thread removes those, or else they expire.
+    pub(crate) fn restart(&mut self, base: Base, storage: &Arc<Storage>, owner: Option<&str>) {
+        let stale = std::mem::replace(self, Self { base: Some(base), ..Self::default() }).entries;
+        if !stale.is_empty() {
+            let (storage, owner) = (Arc::clone(storage), owner.map(str::to_owned));
+            let remove = move |(key, entry): (String, Vec<u8>)| {
+                storage
+                    .swap_for(owner.as_deref(), &key, Some(&entry), None, Duration::ZERO)
+                    .map(drop)
+            };
+            let _ = workers::shared().run(Box::new(|| _ = stale.into_iter().try_for_each(remove)));
+        }
     }
 
     /// Says whether the entry is stored. Otherwise the value must be written.
@@ -60,21 +66,6 @@ impl Journal {
         let is_stored = storage.swap_for(owner, &key, None, Some(&entry), lifetime);
         self.entries.push((key, entry));
         is_stored.unwrap_or(false)
-    }
-
-    /// Gives the work of removing stale entries, which needs no lock. What it fails to remove expires.
-    pub(crate) fn sweep<'s>(
-        &mut self,
-        storage: &'s Storage,
-        owner: Option<&'s str>,
-    ) -> impl FnOnce() + use<'s> {
-        let stale = std::mem::take(&mut self.stale);
-        move || {
-            let remove = |(key, entry): &(String, Vec<u8>)| {
-                storage.swap_for(owner, key, Some(entry), None, Duration::ZERO)
-            };
-            let _ = stale.iter().try_for_each(|entry| remove(entry).map(drop));
-        }
     }
 
     /// Gives the entries of another process, and ends its journal. If that was only slow, it must then write the

@@ -250,3 +250,64 @@ fn a_header_that_is_read_on_another_thread_binds_the_record() {
     let other = ask("X-Tenant: globex");
     assert!(other.contains("with_tenant") && !other.contains("acme"), "{other}");
 }
+
+#[test]
+fn middleware_that_retries_after_a_success_repeats_nothing() {
+    #[derive(Default)]
+    struct Writes(Counter);
+
+    for is_in_transaction in [false, true] {
+        let (acts, audits) = (Counter::default(), Counter::default());
+        let (direct, committed) = (acts.clone(), acts.clone());
+        let tool = Tool::new("act", "", move |(), ctx| {
+            Ok(json!(if is_in_transaction {
+                ctx.state_per_call::<Writes>()?.0.next()
+            } else {
+                direct.next()
+            }))
+        });
+        let commit = move |writes: Writes| {
+            (0..writes.0.get()).for_each(|_| _ = committed.next());
+            Ok(())
+        };
+        let server = builder()
+            .transaction(|_| Ok(Writes::default()), commit)
+            .around(|call, next| match next.run(call) {
+                Err(error) if error.is_retryable() => next.run(call),
+                result => result,
+            })
+            .around(move |call, next| {
+                let output = next.run(call)?;
+                if audits.next() == 1 { Err(ToolError::upstream("no audit")) } else { Ok(output) }
+            });
+        let result = client(server.register(tool.retry_safe())).call::<u8>("act", keyed("k"));
+        assert_eq!((result.unwrap(), acts.get()), (1, 1));
+    }
+}
+
+#[test]
+fn middleware_cannot_ask_once_the_handler_has_acted() {
+    let acts = Counter::default();
+    let server = builder().register(counting(&acts)).around(|call, next| {
+        let output = next.run(call)?;
+        call.context().elicit::<Confirm>("sure", "Release it?").map(|_| output)
+    });
+    assert_says(willing(server).call::<u8>("act", ()).unwrap_err(), "ask before `next.run`");
+    assert_eq!(acts.get(), 1);
+}
+
+#[test]
+fn a_step_of_middleware_that_was_committed_is_skipped_in_a_replay() {
+    let bills = Counter::default();
+    let counted = bills.clone();
+    let server = auditing().register(counting(&Counter::default()).retry_safe()).around(
+        move |call, next| {
+            call.context().once("bill", || Ok(counted.next()))?;
+            next.run(call)
+        },
+    );
+    let client = client(server);
+    for _ in 0..2 {
+        assert_eq!((client.call::<u8>("act", keyed("k")).unwrap(), bills.get()), (1, 1));
+    }
+}

@@ -101,7 +101,7 @@ fn ten_times_the_steps_write_about_ten_times_the_bytes_and_leave_one_record() {
         client(builder().register(tool).store(link.clone()))
             .call::<usize>("job", keyed("k"))
             .unwrap();
-        assert_eq!(link.contents().len(), 1);
+        eventually(|| link.contents().len() == 1);
         store.1.load(SeqCst)
     });
     assert!(many < 15 * few, "{few} and {many}");

@@ -74,6 +74,14 @@ fn a_handler_that_ignores_the_start_and_a_cursor_of_another_form_are_refused() {
     let error = page(&client(small(forgetful)), &Value::Null).unwrap_err();
     assert_says(error, "`ctx.page_start()?`");
 
+    let inclusive = Tool::new("rows", "", |(), ctx| {
+        Ok(Paged::by_key(ctx.page_start()?.unwrap_or(0)..5, |id| *id))
+    });
+    assert_says(
+        client(small(inclusive)).call_paged::<u32>("rows", ()).unwrap_err(),
+        "after the key",
+    );
+
     let counted = client(small(Tool::new("rows", "", |(), _| Ok(Paged::new(0..500)))));
     let keyed = client(small(by_key(&Arc::new(Mutex::new((0..500).collect())), 100, false)));
     let cursor = |client| page(client, &Value::Null).unwrap()["next_cursor"].take();
@@ -92,7 +100,7 @@ fn a_handler_that_ignores_the_start_and_a_cursor_of_another_form_are_refused() {
 
 #[test]
 fn a_page_of_an_api_may_be_empty_or_need_several_of_ours() {
-    for last_token in [None, Some("")] {
+    for last_token in [None, Some(""), Some("last")] {
         let tool = Tool::new("rows", "", move |(), ctx| {
             let (items, next) = match ctx.page_start::<String>()?.as_deref() {
                 None => (0..0, Some("large")),
@@ -144,7 +152,9 @@ fn with_pins(first: &Arc<Mutex<&'static str>>) -> ServerBuilder {
     });
     small(tool).around(|call, next| {
         let mut output = next.run(call)?;
+        output.meta_mut().unwrap().clear();
         output.texts_mut().for_each(|text| *text = text.replace("1234", "****"));
+        output.meta_mut().unwrap().clear();
         Ok(output)
     })
 }
@@ -164,11 +174,13 @@ fn a_cursor_tells_nothing_of_what_middleware_has_hidden() {
 
     *first.lock().unwrap() = "5678";
     assert_eq!(page(&one, &pages[0]["next_cursor"]).unwrap_err().code(), ErrorCode::Conflict);
-    // Where middleware has changed nothing, a cursor works on any replica.
-    let unchanged = page(&one, &Value::Null).unwrap();
-    assert!(page(&other, &unchanged["next_cursor"]).is_ok());
-    let raw = one.request("tools/call", json!({"name": "rows"})).unwrap();
-    assert!(!raw.to_string().contains("litemcp/page"));
+    // A right guess and a wrong one get the same answer.
+    let refusals = ["5678", "0000"].map(|guess| {
+        let items = move |(), _: &_| Ok(Paged::new([guess].into_iter().chain(["public"; 60])));
+        let forged = page(&client(small(Tool::new("rows", "", items))), &Value::Null).unwrap();
+        page(&one, &forged["next_cursor"]).unwrap_err().to_string()
+    });
+    assert_eq!(refusals[0], refusals[1]);
 }
 
 #[cfg(feature = "elicitation")]

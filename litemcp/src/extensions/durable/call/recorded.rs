@@ -11,7 +11,7 @@ use crate::error::{ErrorCode, ToolError};
 use crate::extensions::durable::owner::Durable;
 use crate::extensions::durable::{Ending, Record, State};
 use crate::extensions::elicitation::{Capability, Round, Seal};
-use crate::handler::{CallContext, Output, Payload};
+use crate::handler::{CallContext, OpenPage, Output, Payload};
 use crate::json::{Document, Serialized};
 use crate::threads::{Panic, lock};
 
@@ -81,12 +81,13 @@ pub(crate) fn close(outcome: &Outcome, context: &CallContext, dispatcher: &Dispa
     })
 }
 
-fn ending_of_output(Output { payload, .. }: &Output) -> Ending {
+fn ending_of_output(Output { payload, page }: &Output) -> Ending {
     let Payload::Tool { structured, content, meta } = payload else {
         return Ending::Fault(ToolError::opaque("no tool's outcome"));
     };
     let structured = structured.as_ref().map(|value| value.text().to_owned());
-    Ending::Output { structured, content: content.clone(), meta: meta.clone() }
+    let page = page.as_ref().map(|page| page.is_whole_text);
+    Ending::Output { structured, content: content.clone(), meta: meta.clone(), page }
 }
 
 fn ending_of_error(error: &ToolError, settings: &Settings) -> Ending {
@@ -109,12 +110,10 @@ pub(crate) fn cancelled() -> ToolError {
 
 pub(crate) fn outcome_of(ending: Ending, entry: &Entry) -> Outcome {
     match ending {
-        Ending::Output { structured, content, meta } => {
-            let output = Output::new(Payload::Tool {
-                structured: structured.map(Serialized::from_text),
-                content,
-                meta,
-            });
+        Ending::Output { structured, content, meta, page } => {
+            let structured = structured.map(Serialized::from_text);
+            let page = page.map(|is_whole_text| Box::new(OpenPage { is_whole_text, texts: None }));
+            let output = Output { payload: Payload::Tool { structured, content, meta }, page };
             // Another build of the server may have recorded it.
             match check_output(&output, entry) {
                 Ok(()) => Outcome::Output(output),
