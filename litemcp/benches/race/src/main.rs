@@ -47,7 +47,7 @@ fn workspace() -> &'static Path {
 }
 
 fn main() {
-    const PARTS: [&str; 6] = ["async", "builds", "http", "hundred", "stdio", "weight"];
+    const PARTS: [&str; 5] = ["async", "http", "hundred", "stdio", "weight"];
     let words: Vec<_> = env::args().skip(1).collect();
     assert!(
         words.iter().all(|word| PARTS.contains(&&**word) || word == "again" || word == "short")
@@ -55,15 +55,10 @@ fn main() {
     let has = |word: &str| words.iter().any(|given| given == word);
     let runs = |part| has(part) || !PARTS.into_iter().any(has);
     let is_from_nothing = !has("again") && !has("short");
-    if runs("builds") && is_from_nothing {
+    if runs("weight") && is_from_nothing {
         let tables = weight::under_own_profiles();
         println!("{tables}");
         write_between(weight::MARK, &tables);
-    }
-    if runs("weight") && is_from_nothing {
-        let tables = report::weight(&weight::build_all(true));
-        println!("{tables}");
-        write_between(report::WEIGHT_MARK, &tables);
     }
     if runs("stdio") {
         let tables = stdio::race();
@@ -91,8 +86,7 @@ fn main() {
 
 fn race_on_http(is_short: bool) {
     let (rounds, seconds) = if is_short { (3, 1) } else { (7, 2) };
-    weight::build_all(false);
-    weight::build_others();
+    weight::build_all();
 
     let (shared, own, crowds, retries) =
         (Workload::shared(), Workload::own(), Workload::crowds(), Workload::retries());

@@ -1,14 +1,10 @@
 //! The figures as Markdown.
 
-use std::collections::BTreeMap;
-
 use crate::results::{Figure, Quartiles, Results};
-use crate::weight::Weight;
 use crate::{DURABLE, EVENT_LOOP, OURS, PEERS, Racer, TYPESCRIPT, everyone};
 
 /// The tables stand between two of these in the page.
 pub const MARK: &str = "<!-- written by the race -->";
-pub const WEIGHT_MARK: &str = "<!-- weighed by the race -->";
 pub const CALLS: [&str; 3] = ["add", "quote-20", "quote-2000"];
 pub const CPU: Figure = |figures| figures.cpu;
 const THROUGHPUT: Figure = |figures| figures.calls_per_second;
@@ -98,20 +94,6 @@ fn by_workload(
         })
     });
     table(&[&[title], workloads].concat(), rows.chain(leads))
-}
-
-pub fn weight(weights: &BTreeMap<&str, Weight>) -> String {
-    let typed = [OURS, EVENT_LOOP].into_iter().chain(PEERS).map(|(label, program)| {
-        let Weight { crates, megabytes, build_seconds } = weights[program];
-        vec![
-            label.to_owned(),
-            crates.to_string(),
-            format!("{megabytes:.3}"),
-            format!("{build_seconds:.0}"),
-        ]
-    });
-    let header = ["The servers of the race", "crates", "binary, MB", "clean build with LTO, s"];
-    format!("\n{}", table(&header, typed))
 }
 
 /// Each round has the figures of each racer, by column. The least is the best, and the first racer is ours.

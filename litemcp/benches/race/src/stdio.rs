@@ -110,7 +110,7 @@ pub fn milliseconds_to_first_list(program: &Path, list: &Workload) -> f64 {
 
 pub fn race() -> String {
     for (_, program) in RACERS {
-        weight::build(program, false);
+        weight::build(program);
     }
     let [add, quote, _, mut list] = Workload::shared();
     list.tools = 2;

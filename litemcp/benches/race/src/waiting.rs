@@ -16,7 +16,7 @@ pub fn race() -> String {
     let (workloads, mut results, mut racers) =
         (Workload::waiting(), Results::default(), [OURS.1, PEER.1]);
     for program in racers {
-        weight::build(program, false);
+        weight::build(program);
     }
     for _ in 0..ROUNDS {
         for workload in &workloads {

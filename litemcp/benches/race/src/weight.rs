@@ -1,6 +1,6 @@
 //! Builds each server alone and from nothing, and weighs it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -17,13 +17,6 @@ const CLASSES: [(&str, usize, &[Racer]); 3] = [
     ("stdio, no feature", 1, &[(OURS.0, "ours-stdio-bare"), ("`sml_mcps` 0.5", "sml-stdio")]),
     ("stdio, typed", 1, &crate::stdio::RACERS),
 ];
-
-pub struct Weight {
-    /// Those of the program and of its macros, without the server itself.
-    pub crates: usize,
-    pub megabytes: f64,
-    pub build_seconds: f64,
-}
 
 fn target(program: &str) -> PathBuf {
     workspace().join("target/alone").join(program)
@@ -55,22 +48,17 @@ fn cargo_with(variables: &[(&str, &str)], arguments: &[&str], program: &str) -> 
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// The times are those of the last build `from_nothing`.
-pub fn build_all(from_nothing: bool) -> BTreeMap<&'static str, Weight> {
-    cargo(&["fetch"], FLOOR.1);
-    let weighed = [OURS, EVENT_LOOP].into_iter().chain(PEERS);
-    weighed.map(|(_, program)| (program, build(program, from_nothing))).collect()
-}
-
-/// Those that race, but are not weighed.
-pub fn build_others() {
+/// Those that race on HTTP.
+pub fn build_all() {
     let mut npm = Command::new("npm");
     npm.args(["install", "--silent", "--no-package-lock", "--no-audit"]);
     assert!(
         npm.current_dir(workspace().join("servers").join(TYPESCRIPT.1)).status().unwrap().success()
     );
-    build(FLOOR.1, false);
-    build(DURABLE, false);
+    for (_, program) in [OURS, EVENT_LOOP, FLOOR].into_iter().chain(PEERS) {
+        build(program);
+    }
+    build(DURABLE);
 }
 
 /// The seconds of a build from nothing, under one of Cargo's own profiles.
@@ -118,6 +106,7 @@ pub fn under_own_profiles() -> String {
     format!("\n{}", tables.join("\n"))
 }
 
+/// Those of the program and of its macros, without the server itself.
 fn crates_of(package: &str) -> usize {
     let tree =
         cargo(&["tree", "--package", package, "--edges", "normal", "--prefix", "none"], package);
@@ -126,20 +115,8 @@ fn crates_of(package: &str) -> usize {
     crates.len()
 }
 
-pub fn build(program: &str, from_nothing: bool) -> Weight {
+pub fn build(program: &str) {
     eprintln!("building {program}");
     let package = program.replace("-zod", "-bare");
-    if from_nothing {
-        let _ = fs::remove_dir_all(target(program));
-    }
-    let started = Instant::now();
     cargo(&["build", "--release", "--package", &package, "--bin", program], program);
-    let record = target(program).join("seconds");
-    if !record.exists() {
-        fs::write(&record, started.elapsed().as_secs().to_string()).unwrap();
-    }
-    let build_seconds = fs::read_to_string(record).unwrap().parse().unwrap();
-
-    let bytes = fs::metadata(program_path(program)).unwrap().len();
-    Weight { crates: crates_of(&package), megabytes: bytes as f64 / 1e6, build_seconds }
 }
