@@ -92,7 +92,8 @@ async fn no_issue_that_stays_is_skipped_or_repeated_while_others_come_and_go() {
     .await;
     let (mut seen, mut cursor) = (Vec::<Value>::new(), Value::Null);
     while seen.is_empty() || !cursor.is_null() {
-        let mut page: Value = client.call_async("list_issues", json!({"cursor": cursor})).await.unwrap();
+        let mut page: Value =
+            client.call_async("list_issues", json!({"cursor": cursor})).await.unwrap();
         seen.append(page["items"].as_array_mut().unwrap());
         cursor = page["next_cursor"].take();
         run("DELETE FROM issues WHERE tenant = $1 AND title = 'goes' AND random() < 0.3").await;

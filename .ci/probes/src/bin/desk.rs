@@ -49,7 +49,9 @@ fn open_ticket(ticket: Ticket) -> Ticket {
 /// Tell how much of the quota is left.
 #[tool(read_only)]
 fn quota() -> Result<u32, ToolError> {
-    Err(ToolError::rate_limited("the quota is used up").retry_after_ms(4711).with_content([Content::text("the ledger says so")]))
+    Err(ToolError::rate_limited("the quota is used up")
+        .retry_after_ms(4711)
+        .with_content([Content::text("the ledger says so")]))
 }
 
 /// Point to the handbook.
