@@ -239,6 +239,7 @@ fn main() -> io::Result<std::process::ExitCode> {
         "open" => builder.authenticate(|_| Ok(Caller::new("anyone"))),
         "chatty" => builder.on_call(|_| println!("a log line")),
         "skills" => builder.extension(litemcp_skills::Skills::from_dir(".")?),
+        "watched" => builder.around(|call, next| next.run(call)),
         "tidy" => builder.state(Broom),
         "trouble" => trouble::tools(builder).state(Broom),
         "hasty trouble" => trouble::tools(builder).drain_timeout(Duration::from_millis(100)),

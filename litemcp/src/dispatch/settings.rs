@@ -41,6 +41,7 @@ pub(crate) struct Settings {
     pub(crate) authorizers: Vec<Authorizer>,
     pub(crate) rate_limit: Option<RateLimit>,
     pub(crate) local_caller: Option<Caller>,
+    pub(crate) is_local: bool,
 }
 
 impl Settings {
@@ -86,6 +87,7 @@ impl Settings {
             authorizers: Vec::new(),
             rate_limit: None,
             local_caller: None,
+            is_local: false,
         }
     }
 }

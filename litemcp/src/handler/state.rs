@@ -15,6 +15,8 @@ pub(crate) struct Shared {
     pub(crate) page_bytes: usize,
     /// The number of entries in a page of a list.
     pub(crate) page_size: usize,
+    /// Whether it serves only the user who has started the process.
+    pub(crate) is_local: bool,
     pub(crate) drain: Drain,
 }
 

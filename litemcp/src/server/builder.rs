@@ -209,6 +209,7 @@ impl ServerBuilder {
     /// A message that names no caller is from the [`local_caller`](Self::local_caller), so scopes need no
     /// `authenticate`. Unlike [`build`](Self::build), it refuses all that [`bind`](Self::bind) would.
     pub fn build_local(mut self) -> Result<ServerCore, BuildError> {
+        self.dispatch.is_local = true;
         self.dispatch.local_caller.get_or_insert_with(Caller::local);
         self.dispatch.max_subscriptions.get_or_insert(LOCAL_SUBSCRIPTIONS);
         self.environment.authenticates = true;
@@ -276,6 +277,7 @@ impl ServerBuilder {
             runtime: Runtime::of_this_thread(),
             page_bytes,
             page_size: self.dispatch.page_size,
+            is_local: self.dispatch.is_local,
             ..Shared::default()
         });
         self.problems.extend(catalog.fill(self.definitions, &shared));

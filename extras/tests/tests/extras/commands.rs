@@ -137,6 +137,16 @@ fn a_page_says_how_to_get_the_next() {
 }
 
 #[test]
+fn a_cursor_with_a_secret_works_in_the_next_run() {
+    let watched = |words: &[&str]| run(workshop(words).env("WORKSHOP", "watched"), "").json();
+    let first = watched(&["call", "nails"]);
+    assert_ne!(first["next_cursor"], ran("call nails").json()["next_cursor"]);
+    let cursor = format!("cursor={}", first["next_cursor"].as_str().unwrap());
+    let count = first["items"].as_array().unwrap().len();
+    assert_eq!(watched(&["call", "nails", &cursor])["items"][0], count);
+}
+
+#[test]
 fn progress_goes_to_standard_error() {
     for name in ["count", "job"] {
         let counted = ran(&format!("call {name} to=20"));

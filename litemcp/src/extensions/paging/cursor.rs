@@ -14,8 +14,9 @@
     reason = "the hasher that replaces `SipHasher` may change with each release of Rust"
 )]
 
-use std::fmt;
 use std::hash::{BuildHasher, Hasher, RandomState, SipHasher};
+use std::time::UNIX_EPOCH;
+use std::{env, fmt, fs};
 
 use crate::json::{Json, Shape};
 use crate::text::base64;
@@ -82,6 +83,17 @@ impl Secret {
             hasher.finish()
         });
         Self(SipHasher::new_with_keys(first, second))
+    }
+
+    /// A command line has a process for each page, so the secret is the nanosecond at which the program's file was
+    /// made. A local client that can learn that can also read what the program reads.
+    pub(super) fn of_program() -> Option<Self> {
+        let file = env::current_exe().and_then(fs::metadata).ok()?;
+        let times = [file.created(), file.modified()].into_iter().flatten();
+        let mut times = times.filter_map(|time| time.duration_since(UNIX_EPOCH).ok());
+        // Whole seconds could be guessed.
+        let time = times.find(|time| time.subsec_nanos() != 0)?;
+        Some(Self::new(&time.as_nanos().to_le_bytes()))
     }
 
     pub(super) fn random() -> Self {

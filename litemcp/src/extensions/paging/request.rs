@@ -55,7 +55,10 @@ impl PageRequest {
     pub(super) fn of<'c>(call: &Call<'c>) -> &'c Arc<Self> {
         let (context, own) = (call.context, &call.entry.definition.options.extensions);
         context.extensions.get_or_insert_with(|| {
-            let secret = context.state().unwrap_or_else(|_| own.get_or_insert_with(Secret::random));
+            let is_local = context.shared.as_ref().is_some_and(|shared| shared.is_local);
+            let make =
+                || is_local.then(Secret::of_program).flatten().unwrap_or_else(Secret::random);
+            let secret = context.state().unwrap_or_else(|_| own.get_or_insert_with(make));
             Arc::new(Self {
                 bytes: context.shared.as_ref().map_or(usize::MAX, |shared| shared.page_bytes),
                 has_middleware: context.per_call.has_middleware.load(Relaxed),
