@@ -79,8 +79,8 @@ fn an_outage_of_the_store_is_logged_once_though_no_call_fails() {
         let server = Running::new(builder().store(link.clone()));
         link.cut(true);
         crate::support::eventually(|| server.get("/ready").status == 503);
-        // The store is tried several times meanwhile.
-        thread::sleep(std::time::Duration::from_secs(1));
+        // A quiet store is probed after a second, and then several times more.
+        thread::sleep(std::time::Duration::from_secs(3));
     });
     assert_eq!(lines, ["the store failed: the server cannot reach its store: the link is cut"]);
 }

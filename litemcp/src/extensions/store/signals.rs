@@ -139,8 +139,10 @@ impl Storage {
 
     fn probe(&self) {
         let failure = self.read(&self.prefix).err();
-        if !self.signals.is_in_outage.swap(failure.is_some(), Relaxed)
-            && let (Some(error), Some(report)) = (failure, self.on_outage.get())
+        // The first probe may come before there is anybody to tell.
+        if let Some(report) = self.on_outage.get()
+            && !self.signals.is_in_outage.swap(failure.is_some(), Relaxed)
+            && let Some(error) = failure
         {
             report(&error);
         }
