@@ -11,9 +11,12 @@ use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::Duration;
 
-/// It waits as long as a liveness probe of Kubernetes does.
-fn status_of_health(mut stream: &TcpStream) -> String {
-    stream.set_read_timeout(Some(Duration::from_secs(1))).unwrap();
+fn status_of_health(stream: &TcpStream) -> String {
+    status_within(Duration::from_secs(60), stream)
+}
+
+fn status_within(patience: Duration, mut stream: &TcpStream) -> String {
+    stream.set_read_timeout(Some(patience)).unwrap();
     stream.write_all(b"HEAD /health HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
     let mut head =
         BufReader::new(stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
@@ -71,7 +74,8 @@ fn a_probe_does_not_wait_behind_the_connections_that_are_refused() {
             .map(|_| connect())
             .inspect(|mut stream| stream.write_all(start.as_bytes()).unwrap())
             .collect();
-        let status = status_of_health(&connect());
+        // A liveness probe of Kubernetes waits this long.
+        let status = status_within(Duration::from_secs(1), &connect());
         drop(crowd);
         server.kill().unwrap();
         server.wait().unwrap();

@@ -246,7 +246,16 @@ impl Permit {
     }
 
     pub(super) fn set_idle(self: &Arc<Self>) {
-        let _ = self.state.compare_exchange(BUSY, self.connections.clock(), SeqCst, SeqCst);
+        self.set_idle_since(self.connections.clock());
+    }
+
+    /// Makes it idle as it was on arrival, so that it is still spared for its first request.
+    pub(super) fn set_new(self: &Arc<Self>) {
+        self.set_idle_since(self.accepted_at);
+    }
+
+    fn set_idle_since(self: &Arc<Self>, time: u64) {
+        let _ = self.state.compare_exchange(BUSY, time, SeqCst, SeqCst);
         if self.queued_at.load(SeqCst) == BUSY {
             lock(&self.connections.open).enqueue(self);
         }

@@ -301,7 +301,7 @@ impl Server {
                 break;
             }
             thread::sleep(SHORTAGE_PAUSE);
-            permit.set_idle();
+            permit.set_new();
         }
         permit.close(Some(out_of_threads()));
     }
