@@ -49,7 +49,7 @@ impl Ledger {
         ctx: &CallContext,
     ) -> Result<String, ToolError> {
         let debit = receipt(&format!("{name}:debit"), ctx);
-        ctx.once("debit", || Ok(writeln!(lines.0, "{debit}")?))?;
+        writeln!(lines.0, "{debit}")?;
         thread::sleep(Duration::from_millis(pause_ms.into()));
         if fastrand::u8(..10) == 0 {
             return Err(ToolError::rate_limited("the bank is busy"));
