@@ -167,7 +167,7 @@ async fn over_http_a_token_is_looked_up_and_the_server_stops_when_told() {
 
     assert_eq!(list("wrong").await.unwrap().status(), 401);
     let reply: Value = list(&tenant).await.unwrap().json().await.unwrap();
-    assert_eq!(reply["result"]["structuredContent"]["result"][0]["id"], id);
+    assert_eq!(reply["result"]["structuredContent"]["items"][0]["id"], id);
     assert_eq!(http().get(url.replace("/mcp", "/ready")).send().await.unwrap().status(), 200);
     stop.send(()).unwrap();
     serving.await.unwrap().unwrap();
