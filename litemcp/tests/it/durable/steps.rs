@@ -1,13 +1,9 @@
 //! Many steps: each is in the store before the next begins, and none writes all the earlier ones again.
 
-use std::io;
-use std::ops::ControlFlow;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
 use litemcp::prelude::*;
-use litemcp::store::{Memory, Store};
+use litemcp::store::Store;
 
 use super::{Counter, MOMENT, await_status, keyed, open_gate, start};
 use crate::support::{Gate, Link, builder, client, eventually};
@@ -55,54 +51,16 @@ fn a_task_that_moves_skips_every_one_of_many_steps() {
     }
 }
 
-/// Counts the bytes that are written to it.
-#[derive(Default)]
-struct Weighing(Memory, AtomicUsize);
-
-impl Store for Weighing {
-    fn read(&self, key: &str) -> io::Result<Option<(Vec<u8>, Duration)>> {
-        self.0.read(key)
-    }
-
-    fn swap(
-        &self,
-        key: &str,
-        old: Option<&[u8]>,
-        new: Option<&[u8]>,
-        lifetime: Duration,
-    ) -> io::Result<bool> {
-        self.1.fetch_add(new.map_or(0, <[u8]>::len), SeqCst);
-        self.0.swap(key, old, new, lifetime)
-    }
-
-    fn count(&self, key: &str, window: Duration) -> io::Result<(u64, Duration)> {
-        self.0.count(key, window)
-    }
-
-    fn publish(&self, channel: &str, message: &[u8]) -> io::Result<()> {
-        self.0.publish(channel, message)
-    }
-
-    fn subscribe(
-        &self,
-        channel: &str,
-        hear: &mut dyn FnMut(Option<&[u8]>) -> ControlFlow<()>,
-    ) -> io::Result<()> {
-        self.0.subscribe(channel, hear)
-    }
-}
-
 #[test]
 fn ten_times_the_steps_write_about_ten_times_the_bytes_and_leave_one_record() {
     let [few, many] = [500, 5000].map(|count| {
-        let store = Arc::new(Weighing::default());
-        let link = Link::to(Arc::clone(&store));
+        let link = Link::new();
         let tool = stepping(count, &Counter::default(), &open_gate()).retry_safe();
         client(builder().register(tool).store(link.clone()))
             .call::<usize>("job", keyed("k"))
             .unwrap();
         eventually(|| link.contents().len() == 1);
-        store.1.load(SeqCst)
+        link.bytes_written()
     });
     assert!(many < 15 * few, "{few} and {many}");
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -15,6 +15,7 @@ type Signal = (String, Vec<u8>);
 pub struct Link {
     store: Arc<dyn Store>,
     written: Arc<Mutex<BTreeSet<String>>>,
+    bytes_written: Arc<AtomicUsize>,
     published: Arc<Mutex<Vec<Signal>>>,
     is_cut: Arc<AtomicBool>,
     is_full: Arc<AtomicBool>,
@@ -30,6 +31,7 @@ impl Link {
         Self {
             store: Arc::new(store),
             written: Arc::default(),
+            bytes_written: Arc::default(),
             published: Arc::default(),
             is_cut: Arc::default(),
             is_full: Arc::default(),
@@ -76,6 +78,12 @@ impl Link {
         self.written.lock().unwrap().iter().filter_map(read).collect()
     }
 
+    /// Of all values so far, by any way.
+    #[cfg(feature = "tasks")]
+    pub fn bytes_written(&self) -> usize {
+        self.bytes_written.load(SeqCst)
+    }
+
     fn pass(&self) -> io::Result<()> {
         if self.is_cut.load(SeqCst) { Err(io::Error::other("the link is cut")) } else { Ok(()) }
     }
@@ -98,6 +106,7 @@ impl Store for Link {
             return Err(io::ErrorKind::StorageFull.into());
         }
         self.written.lock().unwrap().insert(key.to_owned());
+        self.bytes_written.fetch_add(new.map_or(0, <[u8]>::len), SeqCst);
         let swapped = self.store.swap(key, old, new, lifetime);
         if self.loses_reply.swap(false, SeqCst) {
             Err(io::Error::other("the reply is lost"))
