@@ -19,6 +19,7 @@ pub(super) struct Header {
 }
 
 pub(super) struct Jwt<'t> {
+    token: &'t str,
     pub(super) header: Header,
     /// The header and the payload, as they were signed.
     message: &'t str,
@@ -32,7 +33,7 @@ impl<'t> Jwt<'t> {
         let (message, signature) = token.rsplit_once('.')?;
         let (header, payload) =
             message.split_once('.').filter(|(_, payload)| !payload.contains('.'))?;
-        Some(Self { header: read(header)?, message, payload, signature })
+        Some(Self { token, header: read(header)?, message, payload, signature })
     }
 
     pub(super) fn algorithm(&self) -> Result<Algorithm, ToolError> {
@@ -48,13 +49,11 @@ impl<'t> Jwt<'t> {
     }
 
     pub(super) fn is_signed_by(&self, key: &Key, algorithm: Algorithm) -> bool {
-        jsonwebtoken::crypto::verify(
-            self.signature,
-            self.message.as_bytes(),
-            &key.verifier,
-            algorithm,
-        )
-        .unwrap_or(false)
+        let Self { token, message, signature, .. } = self;
+        key.has_signed(token, |verifier| {
+            jsonwebtoken::crypto::verify(signature, message.as_bytes(), verifier, algorithm)
+                .unwrap_or(false)
+        })
     }
 
     /// The `typ` of its header, as RFC 7515 has it compared.

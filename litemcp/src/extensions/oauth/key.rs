@@ -1,17 +1,27 @@
 //! One of the issuer's public keys.
 
+use std::collections::HashSet;
+use std::sync::Mutex;
+
 use jsonwebtoken::{Algorithm, DecodingKey};
 use serde_json::Value;
 
 use super::jwt;
 use crate::json::to_text;
 use crate::text::fit_for_log;
+use crate::threads::lock;
+
+/// Of the tokens that one key remembers.
+const MAX_VERIFIED_BYTES: usize = 1 << 20;
 
 pub(super) struct Key {
     id: Option<String>,
     /// Those that it is for.
     algorithms: Vec<Algorithm>,
-    pub(super) verifier: DecodingKey,
+    verifier: DecodingKey,
+    /// Tokens that it has signed, and their size. A client sends the same one with each call, and
+    /// checking a signature costs several calls. Their claims are still checked each time.
+    verified: Mutex<(HashSet<String>, usize)>,
 }
 
 impl Key {
@@ -29,7 +39,24 @@ impl Key {
         if algorithms.is_empty() || published["use"].as_str().is_some_and(|usage| usage != "sig") {
             return Err(explain("is not for signatures that this server can check"));
         }
-        Ok(Self { id, algorithms, verifier })
+        Ok(Self { id, algorithms, verifier, verified: Mutex::default() })
+    }
+
+    /// `check` gives the verdict on a token that is not remembered.
+    pub(super) fn has_signed(&self, token: &str, check: impl Fn(&DecodingKey) -> bool) -> bool {
+        if lock(&self.verified).0.contains(token) {
+            return true;
+        }
+        let is_signed = check(&self.verifier);
+        if is_signed {
+            let (tokens, bytes) = &mut *lock(&self.verified);
+            *bytes += token.len();
+            if *bytes > MAX_VERIFIED_BYTES {
+                (*tokens, *bytes) = (HashSet::new(), token.len());
+            }
+            tokens.insert(token.to_owned());
+        }
+        is_signed
     }
 
     /// A token's header chooses only among the algorithms that the key is for.
