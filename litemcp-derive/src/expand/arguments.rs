@@ -15,6 +15,15 @@ use crate::parameter::Argument;
 impl Expansion<'_> {
     pub(super) fn argument_struct(&self) -> TokenStream {
         let private = &self.private;
+        if let Some(name) = self.plain_sole_argument().map(Argument::name) {
+            return quote! {
+                enum __Parameter {}
+                impl #private::Parameter for __Parameter {
+                    const NAME: &'static str = #name;
+                }
+                type __Arguments<T> = #private::Sole<__Parameter, T>;
+            };
+        }
         let path_of = |name: &str| format!("{private}::{name}");
         let (serde, schemars) = (path_of("serde"), path_of("schemars"));
         let generics = self.generic_arguments().map(|(generic, _)| generic);
@@ -58,6 +67,16 @@ impl Expansion<'_> {
         quote!(#checker::<#(#types),*>())
     }
 
+    /// The library has a struct for this case.
+    fn plain_sole_argument(&self) -> Option<&Argument> {
+        self.function.sole_argument().filter(|argument| argument.attributes.is_empty())
+    }
+
+    /// The field of the struct that holds `argument`.
+    pub(super) fn field_of(&self, argument: &Argument) -> Ident {
+        self.plain_sole_argument().map_or_else(|| field(argument), |_| format_ident!("value"))
+    }
+
     fn generic_arguments(&self) -> impl Iterator<Item = (Ident, TokenStream)> {
         let plain =
             self.function.arguments().enumerate().filter(|(_, argument)| !argument.is_customized());
@@ -70,7 +89,7 @@ fn generic(index: usize) -> Ident {
 }
 
 /// It has the parameter's name, but our span, so that no lint blames the user for it twice.
-pub(super) fn field(argument: &Argument) -> Ident {
+fn field(argument: &Argument) -> Ident {
     let mut field =
         argument.ident().cloned().unwrap_or_else(|| format_ident!("{}", argument.name()));
     field.set_span(proc_macro2::Span::call_site());

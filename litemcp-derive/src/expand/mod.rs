@@ -160,7 +160,7 @@ impl Expansion<'_> {
         let private = &self.private;
         let values = self.function.parameters.iter().map(|parameter| match parameter {
             Parameter::Argument(argument) => {
-                let field = arguments::field(argument);
+                let field = self.field_of(argument);
                 quote!(#read.#field)
             }
             Parameter::Borrow(borrow) => {

@@ -3,6 +3,7 @@
 mod callbacks;
 mod parameters;
 mod returns;
+mod sole;
 
 use std::any::TypeId;
 use std::panic::Location;
@@ -21,6 +22,8 @@ use crate::error::ToolError;
 use crate::handler::{Arguments, CallContext, Definition, Kind, Need, Output, Tool};
 use crate::kinds::{Prompt, Resource};
 use crate::schema::Schema;
+
+pub use self::sole::{Parameter, Sole};
 
 /// The fallbacks that tell types apart. They are imported by a glob, and so without their names.
 pub mod classify {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::iter;
 
 use serde::de::DeserializeOwned;
-use serde::de::value::MapDeserializer;
+use serde::de::value::{BorrowedStrDeserializer, MapDeserializer};
 
 use crate::error::ToolError;
 use crate::json::{Json, ReadError};
@@ -61,7 +61,10 @@ impl Arguments<'_> {
         arguments: Arguments<'_>,
     ) -> Result<T, ReadError> {
         match arguments.whole {
-            Some(name) => T::deserialize(MapDeserializer::new(iter::once((name, arguments.json)))),
+            Some(name) => {
+                let member = (BorrowedStrDeserializer::new(name), arguments.json);
+                T::deserialize(MapDeserializer::new(iter::once(member)))
+            }
             None => Self::parse(arguments),
         }
     }
