@@ -18,7 +18,8 @@ export const program = (example) => join(process.env.CARGO_TARGET_DIR ?? join(ro
 
 /** Runs a built example until the test ends. */
 export async function start(test, example, { address = "127.0.0.1:0", args = [], env = {} } = {}) {
-  const child = spawn(program(example), [address, ...args], {
+  const words = example === "notes" ? ["--database", ...args, "http", address] : [address, ...args];
+  const child = spawn(program(example), words, {
     env: { ...process.env, ...env },
     stdio: ["ignore", "pipe", "inherit"],
   });

@@ -1,8 +1,8 @@
 //! Who may read, and who may write.
 
-use std::fmt;
-
+use litemcp::http::RequestHead;
 use litemcp::prelude::*;
+use litemcp_cli::Secret;
 use subtle::ConstantTimeEq;
 
 /// The scope of those who may read notes.
@@ -14,24 +14,31 @@ pub(crate) fn is_admin(caller: Option<&Caller>) -> bool {
     caller.is_some_and(|caller| caller.id() == ADMIN)
 }
 
-/// The bearer tokens that the server accepts. With none, everyone may read and write.
-#[derive(Default)]
+// With none of these, every client on this machine may read and write.
+#[derive(clap::Args, Debug, Default)]
+#[expect(missing_docs, reason = "clap would show a doc comment as the program's own")]
 pub struct Tokens {
-    /// Lets its holder read.
-    pub read: Option<String>,
-    /// Lets its holder read and write.
-    pub write: Option<String>,
-    /// Also shows its holder the tools for admins.
-    pub admin: Option<String>,
+    /// The bearer token of HTTP clients that may read
+    #[arg(long = "read-token", env = "NOTES_READ_TOKEN")]
+    read: Option<Secret>,
+    /// That of clients that may also write
+    #[arg(long = "write-token", env = "NOTES_WRITE_TOKEN")]
+    write: Option<Secret>,
+    /// That of clients that also see the tools for admins
+    #[arg(long = "admin-token", env = "NOTES_ADMIN_TOKEN")]
+    admin: Option<Secret>,
 }
 
 impl Tokens {
-    pub(crate) fn identify(&self, sent: Option<&str>) -> Result<Caller, ToolError> {
-        let holds = |token: &Option<String>| {
-            let pair = token.as_deref().zip(sent);
-            pair.is_some_and(|(token, sent)| token.as_bytes().ct_eq(sent.as_bytes()).into())
+    pub(crate) fn identify(&self, head: &RequestHead) -> Result<Caller, ToolError> {
+        let holds = |token: &Option<Secret>| {
+            let pair = token.as_ref().zip(head.bearer_token());
+            pair.is_some_and(|(token, sent)| {
+                token.expose().trim().as_bytes().ct_eq(sent.as_bytes()).into()
+            })
         };
-        let is_open = [&self.read, &self.write, &self.admin].iter().all(|token| token.is_none());
+        let is_open = [&self.read, &self.write, &self.admin].iter().all(|token| token.is_none())
+            && head.peer().is_some_and(|peer| peer.ip().to_canonical().is_loopback());
         if holds(&self.admin) {
             Ok(Caller::new(ADMIN).with_scopes([READ, WRITE]))
         } else if holds(&self.write) || is_open {
@@ -41,11 +48,5 @@ impl Tokens {
         } else {
             Err(ToolError::unauthorized("send a valid token as `Authorization: Bearer <token>`"))
         }
-    }
-}
-
-impl fmt::Debug for Tokens {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Tokens").finish_non_exhaustive()
     }
 }

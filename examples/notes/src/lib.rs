@@ -13,15 +13,15 @@ pub use crate::access::{READ, Tokens};
 use crate::handlers::Notes;
 pub use crate::store::Store;
 
-/// The server, ready to be bound or tested.
-pub fn server(store: Store, tokens: Tokens) -> ServerBuilder {
+/// Makes `ServerBuilder::auto()` ready to be bound or tested.
+pub fn server(builder: ServerBuilder, store: Store, tokens: Tokens) -> ServerBuilder {
     let probed = store.clone();
-    ServerBuilder::auto()
+    builder
         .instructions("Search before you add a note, so that each subject has only one.")
         .legacy_sessions()
         .state(store)
         .transaction(Notes::begin, |notes| notes.db.commit())
-        .authenticate(move |head| tokens.identify(head.bearer_token()))
+        .authenticate(move |head| tokens.identify(head))
         .visible(|caller, item| !item.name().starts_with("admin_") || access::is_admin(caller))
         .around(audit)
         .ready(move || probed.begin()?.search("", u32::MAX, 1).map(drop))

@@ -6,7 +6,9 @@ use litemcp::testing::{Client, Contract};
 use notes::{Store, Tokens};
 
 fn server(file: impl AsRef<std::path::Path>) -> ServerCore {
-    notes::server(Store::open(file).unwrap(), Tokens::default()).build().unwrap()
+    notes::server(ServerBuilder::auto(), Store::open(file).unwrap(), Tokens::default())
+        .build()
+        .unwrap()
 }
 
 fn as_writer(server: ServerCore) -> Client {

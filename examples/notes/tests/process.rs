@@ -17,7 +17,7 @@ impl Process {
     fn start(folder: &Path) -> Self {
         let mut command = Command::new(env!("CARGO_BIN_EXE_notes"));
         command
-            .arg("127.0.0.1:0")
+            .args(["http", "0"])
             .envs([("NOTES_READ_TOKEN", "read"), ("NOTES_WRITE_TOKEN", "write")]);
         let mut child = command.current_dir(folder).stdout(Stdio::piped()).spawn().unwrap();
         let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();

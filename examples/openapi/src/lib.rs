@@ -25,14 +25,14 @@ pub use crate::description::Description;
 use crate::operation::Operation;
 pub use crate::selection::Selection;
 
-/// A server that is named after the API, and has no tools yet.
-pub fn server(description: &Description) -> ServerBuilder {
+/// Gives the server the API's name and version.
+pub fn named(builder: ServerBuilder, description: &Description) -> ServerBuilder {
     let info = &description.root()["info"];
     let name = names::new_name(
         &info["title"].as_str().unwrap_or("api").to_lowercase(),
         &mut BTreeSet::new(),
     );
-    ServerBuilder::new(name, style::text(&info["version"]))
+    builder.name(name).version(style::text(&info["version"]))
 }
 
 /// A tool for each operation that is selected, and the reason for each one that cannot have a tool.
@@ -52,7 +52,7 @@ pub fn tools(
         };
         // Before the selection, so that a name does not depend on it.
         let name = names::new_name(&source.id(), &mut taken);
-        if !selection.takes(&name, &source) {
+        if !selection.takes(&source) {
             continue;
         }
         let made = api.server_of(description, &source).and_then(|server| {

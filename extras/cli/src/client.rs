@@ -1,5 +1,6 @@
 //! A client in the same process, which shows progress, asks questions and follows tasks.
 
+use std::cell::RefCell;
 use std::io;
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -9,12 +10,12 @@ use litemcp::protocol::LATEST_VERSION;
 use litemcp::{ServerBuilder, ServerCore};
 use serde_json::{Value, json};
 
+use crate::exact::Exact;
 use crate::failure::Failure;
 use crate::order::mark_order;
 use crate::progress::{clear_progress, show_progress};
 use crate::questions;
 use crate::screen::{FAINT, cell, plain, tell};
-
 use crate::signals::on_each_signal;
 
 /// The exit status that shells give a command which Ctrl-C has ended.
@@ -27,6 +28,7 @@ pub(crate) struct Client {
     pub(crate) server: Arc<ServerCore>,
     /// Whether a person reads the tools, and so needs their arguments in order.
     pub(crate) shows_schemas: bool,
+    last_reply: RefCell<String>,
 }
 
 /// What the server says of itself.
@@ -38,12 +40,21 @@ pub(crate) struct Identity {
 }
 
 impl Client {
-    pub(crate) fn new(builder: ServerBuilder) -> Result<Self, Failure> {
+    /// A builder that is not whole lacks what the settings would add.
+    pub(crate) fn new(builder: ServerBuilder, is_whole: bool) -> Result<Self, Failure> {
         // The causes come with the error, so the server's own log would only repeat them.
-        let server =
-            builder.show_causes().on_call(|_| {}).build_local().map_err(io::Error::from)?;
+        let builder = builder.show_causes().on_call(|_| {});
+        let server = if is_whole { builder.build_local() } else { builder.build_preview() };
+        let server = server.map_err(io::Error::from)?;
         server.check_may_block()?;
-        Ok(Self { server: Arc::new(server), shows_schemas: false })
+        Ok(Self { server: Arc::new(server), shows_schemas: false, last_reply: RefCell::default() })
+    }
+
+    /// What [`request`](Self::request) has given last, as the server has written it.
+    pub(crate) fn last_result(&self) -> Option<Exact> {
+        let reply = Exact::parse(&self.last_reply.borrow())?;
+        let result = reply.get("result")?;
+        Some(result.get("taskId").and_then(|_| result.get("result")).unwrap_or(result).clone())
     }
 
     /// The first Ctrl-C cancels the call and waits for a handler that may write. The second exits at once.
@@ -175,8 +186,9 @@ impl Client {
         if parsed["result"].get("inputRequests").is_some()
             || (method == "tools/list" && self.shows_schemas)
         {
-            mark_order(&reply, &mut parsed);
+            Exact::parse(&reply).inspect(|exact| mark_order(exact, &mut parsed));
         }
+        self.last_reply.replace(reply);
         Ok(parsed)
     }
 }

@@ -1,20 +1,22 @@
-//! The commands, as clap reads them.
+//! The public types that add the commands to a clap program.
 
-use std::path::PathBuf;
+use std::error::Error;
+use std::fmt;
+use std::marker::PhantomData;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, Args, FromArgMatches, Subcommand};
 use litemcp::ServerBuilder;
 
-use crate::arguments::Arguments;
-use crate::client::Client;
-use crate::failure::Failure;
-use crate::install::{Install, Target};
-use crate::manifest::Manifest;
-use crate::screen::Screen;
-use crate::{check, invoke, list, serve};
+use crate::action::Action;
+use crate::invocation::{Invocation, Started};
+use crate::level;
+use crate::settings::Settings;
 
 /// All the commands, as a [`clap::Subcommand`] for a program that has its own. The default one is `stdio`.
+///
+/// It also adds `--read-only`, `--tools`, `--exclude-tools` and `--log` before them, except where the program has
+/// a flag of that name.
 ///
 /// ```no_run
 /// use std::process::ExitCode;
@@ -40,139 +42,135 @@ use crate::{check, invoke, list, serve};
 /// }
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct Command(Action);
+pub struct Command(pub(crate) CommandWith<()>);
 
-#[derive(Clone, Debug, Default, Subcommand)]
-enum Action {
-    /// Serve the host that has started this program
-    #[default]
-    Stdio,
-    /// Serve HTTP until Ctrl-C or SIGTERM, and print the URL
-    Http {
-        /// As host:port, or only a port on 127.0.0.1
-        #[arg(default_value = "127.0.0.1:8080")]
-        address: String,
-    },
-    /// Show the tools, resources and prompts, or one of them in full
-    List {
-        name: Option<String>,
-        #[command(flatten)]
-        format: Format,
-    },
-    /// Call a tool
-    Call {
-        tool: String,
-        #[command(flatten)]
-        arguments: Arguments,
-        #[command(flatten)]
-        format: Format,
-    },
-    /// Read a resource
-    Read {
-        uri: String,
-        #[command(flatten)]
-        format: Format,
-    },
-    /// Get a prompt
-    Prompt {
-        name: String,
-        #[command(flatten)]
-        arguments: Arguments,
-        #[command(flatten)]
-        format: Format,
-    },
-    /// Report what hosts would cut, drop or refuse, and what the tools cost a model
-    Check {
-        /// Also compare what the server publishes with this contract file
-        contract: Option<PathBuf>,
-        #[command(flatten)]
-        format: Format,
-    },
-    /// Register this program with a host
-    Install(Install),
-    /// Remove this program from a host
-    Uninstall(Target),
-    /// Print the server.json of the MCP registry
-    Manifest(Manifest),
-}
-
-#[derive(Args, Clone, Copy, Debug)]
-struct Format {
-    /// Print the plain JSON result
-    #[arg(long)]
-    json: bool,
-}
+/// Like [`Command`], with the settings `S` before the commands, as [`run_with`](crate::run_with) has them.
+///
+/// ```no_run
+/// use clap::Parser;
+/// use litemcp::prelude::*;
+///
+/// #[derive(clap::Args)]
+/// struct Settings {
+///     #[arg(long, env = "SHOP_TOKEN")]
+///     token: litemcp_cli::Secret,
+/// }
+///
+/// #[derive(Parser)]
+/// enum Program {
+///     /// Offer this program to an agent.
+///     #[command(subcommand)]
+///     Mcp(litemcp_cli::CommandWith<Settings>),
+/// }
+///
+/// fn main() -> std::process::ExitCode {
+///     let Program::Mcp(command) = Program::parse();
+///     command.run(ServerBuilder::auto(), |builder, settings| Ok(builder.state(settings.token)))
+/// }
+/// ```
+pub struct CommandWith<S>(Box<Invocation>, PhantomData<fn() -> S>);
 
 impl Command {
     /// Runs it on the server that `builder` describes, and reports a failure on standard error.
     pub fn run(self, builder: ServerBuilder) -> ExitCode {
-        exit_code(self.0.run(builder))
-    }
-}
-
-impl Action {
-    fn run(self, builder: ServerBuilder) -> Result<(), Failure> {
-        match self {
-            Self::Stdio => serve::stdio(builder),
-            Self::Http { address } => serve::http(builder, &address),
-            Self::List { name, format } => {
-                let (mut client, screen) = local(builder, format.json)?;
-                client.shows_schemas = !format.json;
-                list::list(&client, name.as_deref(), &screen)
-            }
-            Self::Call { tool, arguments, format } => {
-                let (client, screen) = local(builder, format.json)?;
-                client.stop_gracefully_on_signal();
-                invoke::call(&client, &tool, &arguments, &screen)
-            }
-            Self::Read { uri, format } => {
-                let (client, screen) = local(builder, format.json)?;
-                invoke::read(&client, &uri, &screen)
-            }
-            Self::Prompt { name, arguments, format } => {
-                let (client, screen) = local(builder, format.json)?;
-                invoke::prompt(&client, &name, &arguments, &screen)
-            }
-            Self::Check { contract, format } => {
-                let (client, screen) = local(builder, format.json)?;
-                check::check(&client.server, contract.as_deref(), &screen)
-            }
-            Self::Install(install) => {
-                let (client, screen) = local(builder, false)?;
-                install.run(&client.identity()?, &screen)
-            }
-            Self::Uninstall(target) => {
-                let (client, screen) = local(builder, false)?;
-                target.uninstall(&client.identity()?, &screen)
-            }
-            Self::Manifest(manifest) => {
-                let (client, screen) = local(builder, false)?;
-                manifest.print(&client.identity()?, &screen)
-            }
+        match Started::new(*self.0.0, None) {
+            Ok(started) => started.finish(Ok(builder)),
+            Err(failure) => failure.report(),
         }
     }
 }
 
-/// The screen comes first, since a hook may print as soon as the server is built.
-fn local(builder: ServerBuilder, is_json: bool) -> Result<(Client, Screen), Failure> {
-    let screen = Screen::take(is_json)?;
-    Ok((Client::new(builder)?, screen))
+impl<S: Args> CommandWith<S> {
+    /// Exits if the arguments are wrong, or ask for help.
+    pub(crate) fn of_program() -> Self {
+        Self(Invocation::of_program(S::augment_args).into(), PhantomData)
+    }
+
+    /// Runs it, with `configure` as in [`run_with`](crate::run_with).
+    pub fn run(
+        self,
+        builder: ServerBuilder,
+        configure: impl FnOnce(ServerBuilder, S) -> Result<ServerBuilder, Box<dyn Error>>,
+    ) -> ExitCode {
+        let started = match Started::new(*self.0, Some(S::augment_args)) {
+            Ok(started) => started,
+            Err(failure) => return failure.report(),
+        };
+        let configured = match started.settings().map(S::from_arg_matches) {
+            Some(Ok(settings)) => configure(builder, settings),
+            Some(Err(error)) => Err(error.into()),
+            None => Ok(builder),
+        };
+        started.finish(configured)
+    }
+
+    /// Runs it, with `configure` as in [`run_with_async`](crate::run_with_async).
+    pub async fn run_async(
+        self,
+        builder: ServerBuilder,
+        configure: impl AsyncFnOnce(ServerBuilder, S) -> Result<ServerBuilder, Box<dyn Error>>,
+    ) -> ExitCode {
+        let started = match Started::new(*self.0, Some(S::augment_args)) {
+            Ok(started) => started,
+            Err(failure) => return failure.report(),
+        };
+        let configured = match started.settings().map(S::from_arg_matches) {
+            Some(Ok(settings)) => configure(builder, settings).await,
+            Some(Err(error)) => Err(error.into()),
+            None => Ok(builder),
+        };
+        started.finish(configured)
+    }
 }
 
-pub(crate) fn exit_code(outcome: Result<(), Failure>) -> ExitCode {
-    outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+impl<S> Clone for CommandWith<S> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
+    }
 }
 
-pub(crate) fn print_version(builder: ServerBuilder) -> Result<(), Failure> {
-    let (client, screen) = local(builder, false)?;
-    let server = client.identity()?;
-    screen.print_text(&format!("{} {}", server.name, server.version))
+/// It is `stdio`, with the flags that the program was given.
+impl<S> Default for CommandWith<S> {
+    fn default() -> Self {
+        Self(Box::default(), PhantomData)
+    }
 }
 
-// By hand, so that the variants of `Action` stay private.
+/// It shows no argument, since one may be a secret.
+impl<S> fmt::Debug for CommandWith<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CommandWith").finish_non_exhaustive()
+    }
+}
+
+impl<S> FromArgMatches for CommandWith<S> {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let invocation = Invocation::new(Action::from_arg_matches(matches)?, matches.clone());
+        Ok(Self(invocation.into(), PhantomData))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|new| *self = new)
+    }
+}
+
+impl<S: Args> Subcommand for CommandWith<S> {
+    fn augment_subcommands(command: clap::Command) -> clap::Command {
+        level::add_commands(Settings::add_to(command, S::augment_args))
+    }
+
+    fn augment_subcommands_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_subcommands(command)
+    }
+
+    fn has_subcommand(name: &str) -> bool {
+        Action::has_subcommand(name)
+    }
+}
+
 impl FromArgMatches for Command {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        Action::from_arg_matches(matches).map(Self)
+        CommandWith::from_arg_matches(matches).map(Self)
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -182,11 +180,11 @@ impl FromArgMatches for Command {
 
 impl Subcommand for Command {
     fn augment_subcommands(command: clap::Command) -> clap::Command {
-        Action::augment_subcommands(command)
+        level::add_commands(command)
     }
 
     fn augment_subcommands_for_update(command: clap::Command) -> clap::Command {
-        Action::augment_subcommands_for_update(command)
+        level::add_commands(command)
     }
 
     fn has_subcommand(name: &str) -> bool {

@@ -1,18 +1,24 @@
 //! Why a command has failed, and its exit status.
 
+use std::error::Error;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use crate::screen::{ERROR, printable};
+use crate::secret::redact;
 
 pub(crate) struct Failure {
-    message: String,
+    pub(crate) message: String,
     status: u8,
 }
 
 impl Failure {
     pub(crate) fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), status: 1 }
+    }
+
+    pub(crate) fn caused_by(error: &(dyn Error + 'static)) -> Self {
+        Self::new(causes(error).join(": "))
     }
 
     /// The command line itself was wrong.
@@ -44,10 +50,20 @@ impl Failure {
         let _ = writeln!(
             anstream::stderr(),
             "{ERROR}error:{ERROR:#} {}",
-            printable(self.message.trim_end())
+            printable(&redact(self.message.trim_end()))
         );
         self.status.into()
     }
+}
+
+/// The error itself, its source, the source of that, and so on.
+pub(crate) fn causes(error: &(dyn Error + 'static)) -> Vec<String> {
+    const MOST: usize = 16;
+    let chain = std::iter::successors(Some(error), |&error| error.source()).take(MOST);
+    let mut texts = chain.map(ToString::to_string).collect::<Vec<_>>();
+    // An `io::Error` shows the text of its source as its own.
+    texts.dedup();
+    texts
 }
 
 impl From<io::Error> for Failure {

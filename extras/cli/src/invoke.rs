@@ -18,8 +18,10 @@ pub(crate) fn call(
     let tool = find(client, "tool", name)?;
     let arguments = arguments.read(Schema::new(&tool["inputSchema"]))?;
     let result = client.request("tools/call", json!({"name": name, "arguments": arguments}))?;
+    let exact =
+        client.last_result().ok_or_else(|| Failure::new("the result is nested too deeply"))?;
     if screen.is_json {
-        screen.print_json(&result)?;
+        screen.print_text(&exact.indented())?;
     }
     if result["isError"] == true {
         return Err(failure(name, &result));
@@ -27,7 +29,7 @@ pub(crate) fn call(
     if screen.is_json {
         return Ok(());
     }
-    show::tool_result(&result, screen)?;
+    show::tool_result(&result, exact.get("structuredContent"), screen)?;
     if let Some(cursor) = result["structuredContent"]["next_cursor"].as_str()
         && Schema::new(&tool["inputSchema"]).names("cursor")
     {

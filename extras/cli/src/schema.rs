@@ -27,6 +27,26 @@ impl<'s> Schema<'s> {
         Self { own: named.or_else(other).unwrap_or(&Value::Null), ..self }
     }
 
+    /// The property in the variant that `typed` chooses. It gives what was typed for another property, such as a tag.
+    pub(crate) fn property_of_variant<'t>(
+        self,
+        name: &str,
+        typed: &dyn Fn(&str) -> Option<&'t str>,
+    ) -> Self {
+        let agrees = |(other, own): (&str, Self)| {
+            own.choices().is_empty()
+                || typed(other).is_none_or(|text| own.may_take(&own.read(text)))
+        };
+        let fits =
+            |variant: &Self| variant.names(name) && variant.properties().into_iter().all(agrees);
+        self.objects().find(fits).unwrap_or(self).property(name)
+    }
+
+    /// How many lists deep it is.
+    pub(crate) fn depth(self) -> usize {
+        std::iter::successors(self.items(), |items| items.items()).take(MAX_DEPTH).count()
+    }
+
     pub(crate) fn names(self, name: &str) -> bool {
         self.forms().iter().any(|form| form["properties"].get(name).is_some())
     }

@@ -66,6 +66,10 @@ pub(crate) fn tell(styled: &str) {
     let _ = writeln!(anstream::stderr(), "{styled}");
 }
 
+pub(crate) fn warn(text: &str) {
+    tell(&format!("{WARNING}warning:{WARNING:#} {}", printable(text)));
+}
+
 /// Escapes what a terminal would obey.
 pub(crate) fn printable(text: &str) -> String {
     let mut out = String::new();

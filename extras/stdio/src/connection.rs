@@ -32,7 +32,7 @@ impl Connection {
     pub(crate) fn open(server: ServerCore) -> io::Result<Self> {
         let wire = Arc::new(Wire {
             input: Mutex::new(Input::new(streams::take_input()?, server.max_body_bytes())),
-            output: Output::new(streams::take_output()?, server.drain_timeout()),
+            output: Output::new(crate::take_stdout()?, server.drain_timeout()),
             turns: Turns::default(),
             is_interrupted: false.into(),
         });
@@ -43,7 +43,7 @@ impl Connection {
 
     /// This thread runs no handler, so that it can return while one is stuck.
     pub(crate) fn serve(self) -> io::Result<()> {
-        let mut relay = relay::divert()?;
+        let mut relay = relay::divert(None)?;
         let (wire, this) = (Arc::clone(&self.wire), Arc::new(self));
         this.call_reader()?;
         relay.start()?;

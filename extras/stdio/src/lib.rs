@@ -100,9 +100,23 @@ pub async fn serve_async(builder: ServerBuilder, stop: impl Future) -> io::Resul
     background::serve(Connection::open(builder.build_local()?)?, stop).await
 }
 
-/// Gives standard output to the caller alone. From then on, what is printed goes to standard error.
+/// Gives the real standard output. From then on, what is printed goes to standard error.
 pub fn take_stdout() -> io::Result<File> {
-    streams::take_output()
+    static TAKEN: Mutex<Option<File>> = Mutex::new(None);
+    match &mut *lock(&TAKEN) {
+        Some(file) => file.try_clone(),
+        taken => taken.insert(streams::take_output()?).try_clone(),
+    }
+}
+
+/// Gives `copy` all that the program and its children print, in pieces of any size, until the result is dropped.
+///
+/// What is printed also goes to standard error. Call it once, and before serving. `copy` must not print.
+pub fn copy_prints(copy: impl Fn(&[u8]) + Send + Sync + 'static) -> io::Result<impl Send> {
+    take_stdout()?;
+    let mut diversion = relay::divert(Some(Box::new(copy)))?;
+    diversion.start()?;
+    Ok(diversion)
 }
 
 /// No lock is held while a handler runs, so poisoning says nothing.

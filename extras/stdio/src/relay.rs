@@ -23,8 +23,11 @@ const MARK: &[u8] = b"\0litemcp:flush\0";
 
 static RELAY: OnceLock<Relay> = OnceLock::new();
 
+type Copier = Box<dyn Fn(&[u8]) + Send + Sync>;
+
 struct Relay {
     host: File,
+    copy: Option<Copier>,
     pipe: PipeWriter,
     state: Mutex<State>,
     changed: Condvar,
@@ -49,13 +52,15 @@ struct State {
 /// Dropping it waits for a host that reads to take what was printed, and then gives it the streams back.
 pub(crate) struct Diversion(Option<(&'static Relay, Option<PipeReader>)>);
 
-/// A file or a terminal takes all that is written, and needs no relay.
-pub(crate) fn divert() -> io::Result<Diversion> {
-    let Some(host) = streams::standard_error_of_a_host().filter(|_| RELAY.get().is_none()) else {
+/// A file or a terminal takes all that is written, and needs a relay only for a copy.
+pub(crate) fn divert(copy: Option<Copier>) -> io::Result<Diversion> {
+    let is_needed =
+        |host: &File| RELAY.get().is_none() && (copy.is_some() || streams::may_block(host));
+    let Some(host) = streams::standard_error().filter(is_needed) else {
         return Ok(Diversion(None));
     };
     let ((printed, pipe), state) = (io::pipe()?, Mutex::default());
-    let relay = RELAY.get_or_init(|| Relay { host, pipe, state, changed: Condvar::new() });
+    let relay = RELAY.get_or_init(|| Relay { host, copy, pipe, state, changed: Condvar::new() });
     streams::print_to(&relay.pipe)?;
     flush_at_exit();
     if cfg!(panic = "abort") {
@@ -135,17 +140,22 @@ impl Relay {
         while state.marks_received < state.marks_sent
             && let Some(at) = chunk.windows(MARK.len()).position(|bytes| bytes == MARK)
         {
-            state.queue.extend(&chunk[..at]);
+            self.push(&mut state, &chunk[..at]);
             (state.marks_received, state.bytes_before_mark) =
                 (state.marks_received + 1, state.queue.len());
             chunk = &chunk[at + MARK.len()..];
         }
-        state.queue.extend(chunk);
+        self.push(&mut state, chunk);
         if !state.has_writer && !state.queue.is_empty() {
             state.has_writer = spawn(|| self.forward()).is_ok();
         }
         state.pass_marks();
         self.changed.notify_all();
+    }
+
+    fn push(&self, state: &mut State, printed: &[u8]) {
+        self.copy.as_ref().inspect(|copy| copy(printed));
+        state.queue.extend(printed);
     }
 
     fn forward(&self) {

@@ -1,5 +1,6 @@
 //! The server that the tests start. `WORKSHOP` changes its settings.
 
+mod shop;
 mod trouble;
 
 use std::collections::BTreeMap;
@@ -52,6 +53,9 @@ struct Order {
     points: Option<Vec<(u8, u8)>>,
     parts: Option<Vec<Size>>,
     payment: Option<Payment>,
+    grid: Option<Vec<Vec<u8>>>,
+    cube: Option<Vec<Vec<Vec<u8>>>>,
+    filter: Option<Filter>,
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
@@ -59,6 +63,13 @@ struct Order {
 enum Payment {
     Card { number: String },
     Cash { cents: u32 },
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(tag = "kind", content = "value", rename_all = "lowercase")]
+enum Filter {
+    Length(u32),
+    Code(String),
 }
 
 /// As decimal types are published.
@@ -79,6 +90,18 @@ fn echo(order: Order) -> Order {
 #[tool(read_only)]
 fn shelves() -> Value {
     json!([{"name": "café \u{1b}[2J", "width": 80}, {"name": "low", "width": 120}])
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Dust {
+    specks: u128,
+    age: u8,
+}
+
+/// Count the dust.
+#[tool(read_only)]
+fn dust() -> Vec<Dust> {
+    vec![Dust { specks: 123_456_789_012_345_678_901_234_567_890, age: 1 }]
 }
 
 /// List the nails.
@@ -219,8 +242,12 @@ impl Drop for Broom {
 struct Own {
     #[arg(long, global = true)]
     read_only: bool,
+    #[arg(long)]
+    root: Option<String>,
     #[command(subcommand)]
-    command: litemcp_cli::Command,
+    command: Option<litemcp_cli::Command>,
+    #[arg(long = "log")]
+    verbosity: Option<u8>,
 }
 
 fn main() -> io::Result<std::process::ExitCode> {
@@ -234,7 +261,10 @@ fn main() -> io::Result<std::process::ExitCode> {
             thread::sleep(Duration::from_secs(5));
             return Ok(0.into());
         }
-        "own" => return Ok(<Own as clap::Parser>::parse().command.run(builder)),
+        "own" => {
+            return Ok(<Own as clap::Parser>::parse().command.unwrap_or_default().run(builder));
+        }
+        name if name.starts_with("shop") => return Ok(shop::run(name)),
         "guest" => builder.local_caller(Caller::new("guest")),
         "open" => builder.authenticate(|_| Ok(Caller::new("anyone"))),
         "chatty" => builder.on_call(|_| println!("a log line")),

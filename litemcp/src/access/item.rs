@@ -1,8 +1,8 @@
-//! What the `visible` hooks are shown.
+//! What the `visible` and `retain` hooks are shown.
 
 use crate::protocol::{Hints, Kind};
 
-/// A tool, resource or prompt, for [`visible`](crate::ServerBuilder::visible).
+/// A tool, resource or prompt, for [`visible`](crate::ServerBuilder::visible) and [`retain`](crate::ServerBuilder::retain).
 ///
 /// ```
 /// use litemcp::prelude::*;

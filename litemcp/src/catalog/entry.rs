@@ -100,9 +100,7 @@ impl Entry {
     }
 
     pub(crate) fn item(&self) -> Item<'_> {
-        let Definition { kind, name, uri, .. } = &self.definition;
-        let uri = (*kind == Kind::Resource).then_some(&**uri);
-        Item { kind: *kind, name, uri, hints: self.hints() }
+        self.definition.item()
     }
 
     /// Whether the caller has its scopes.
@@ -112,10 +110,7 @@ impl Entry {
     }
 
     pub(crate) fn hints(&self) -> Hints {
-        match self.definition.kind {
-            Kind::Tool | Kind::Method => self.definition.options.hints,
-            Kind::Resource | Kind::Prompt => Hints { read_only: Some(true), ..Hints::default() },
-        }
+        self.definition.hints()
     }
 }
 
@@ -154,7 +149,7 @@ fn check_options(definition: &Definition, environment: &Environment) -> Vec<Stri
         "it has scopes, but the server identifies no caller; add `.authenticate(..)` or `.oauth(..)`",
     );
 
-    for need in &options.signature.needs {
+    for need in options.signature.needs.iter().filter(|_| !environment.is_preview) {
         if need.is_mutable && !environment.types_per_call.contains(&need.met_by[0]) {
             problems.push(format!(
                 "it borrows `&mut {}`, which only a value of `.transaction(..)` or `.state_per_call(..)` can be; \

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use crate::access::{Caller, Item};
-use crate::handler::{CallContext, Shared};
+use crate::handler::{CallContext, Definition, Shared};
 use crate::threads::{Hooks, catch};
 
 #[derive(Default)]
@@ -21,6 +21,10 @@ pub(crate) struct Environment {
     pub(crate) allows_unknown_arguments: bool,
     pub(crate) timeout: Option<Duration>,
     pub(crate) visibility: Visibility,
+    /// The `retain` hooks.
+    pub(crate) filters: Vec<Filter>,
+    /// Whether the server only describes itself, and so may lack what its handlers need.
+    pub(crate) is_preview: bool,
     /// Those that the server has without any entry.
     pub(crate) hooks: Hooks,
     /// Weak, since the state holds the catalog.
@@ -28,6 +32,14 @@ pub(crate) struct Environment {
 }
 
 impl Environment {
+    /// A mistake is kept, so that it is reported. A hook that panics has not said yes.
+    pub(crate) fn retains(&self, definition: &Definition) -> bool {
+        let keeps = |keep: &Filter| catch(|| keep(&definition.item())).unwrap_or(false);
+        definition.options.is_list
+            || definition.options.mistake.is_some()
+            || self.filters.iter().all(keeps)
+    }
+
     /// One with the server's state, but of no request.
     pub(crate) fn context(&self) -> Arc<CallContext> {
         let shared = self.shared.get().and_then(Weak::upgrade);
@@ -35,6 +47,7 @@ impl Environment {
     }
 }
 
+type Filter = Box<dyn Fn(&Item<'_>) -> bool + Send + Sync>;
 type Hook = Arc<dyn Fn(Option<&Caller>, &Item<'_>) -> bool + Send + Sync>;
 
 /// The `visible` hooks.

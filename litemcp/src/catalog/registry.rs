@@ -80,7 +80,7 @@ impl Catalog {
         snapshot.history.hooks = environment.hooks.clone();
         // A definition that was refused still claims its name, so that a duplicate shows now.
         let mut refused: Vec<Source> = Vec::new();
-        for definition in definitions {
+        for definition in definitions.into_iter().filter(|one| environment.retains(one)) {
             let source = Source::of(&definition);
             let first = snapshot
                 .get(definition.kind, definition.key())
@@ -142,6 +142,9 @@ impl Catalog {
         let mut problems = Vec::new();
         let check = |edit: Edit| match edit {
             Edit::Remove(kind, key) => Some(Edit::Remove(kind, key)),
+            Edit::Put { item, replaces } if !self.0.environment.retains(&item) => {
+                replaces.then(|| Edit::Remove(item.kind, item.key().to_owned()))
+            }
             Edit::Put { item, replaces } => {
                 let entry = self.check(item).map_err(|found| problems.extend(found)).ok()?;
                 Some(Edit::Put { item: entry, replaces })

@@ -30,7 +30,7 @@ pub(crate) use dispatcher::{Dispatcher, Lifecycle};
 pub(crate) use envelope::MAX_NAME_BYTES;
 pub(crate) use inbound::{Inbound, Scope};
 pub(crate) use methods::{Methods, Topic};
-pub(crate) use observer::{AfterReply, Ended, Fault, Observer};
+pub(crate) use observer::{AfterReply, Ended, Fault, Observer, Tap};
 pub(crate) use request::Request;
 pub(crate) use serve::answer;
 pub(crate) use settings::Settings;

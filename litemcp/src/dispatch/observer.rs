@@ -7,6 +7,7 @@ use super::inbound::Inbound;
 use super::status::CallStatus;
 use crate::catalog::Catalog;
 use crate::error::ToolError;
+use crate::handler::{Feed, Sender};
 use crate::json::Json;
 
 pub(crate) type AfterReply = Box<dyn FnOnce()>;
@@ -22,6 +23,18 @@ pub(crate) trait Observer: Send + Sync {
     fn ended(&self, ended: &Ended<'_>) -> Option<AfterReply>;
 
     fn fault(&self, _fault: &Fault<'_>) {}
+}
+
+/// An observer that also sees the bytes of each message.
+pub(crate) trait Tap: Observer {
+    /// Gives the sender to answer, whose sink shows it all that is sent.
+    fn received(&self, message: &[u8], sender: &Sender) -> Sender;
+
+    /// For a message that passes no sink.
+    fn sent(&self, message: &[u8]);
+
+    /// The same for a feed.
+    fn follow(&self, feed: Box<dyn Feed>) -> Box<dyn Feed>;
 }
 
 pub(crate) struct Ended<'e> {

@@ -24,6 +24,11 @@ pub(crate) fn answer(
     out: &mut JsonWriter,
 ) {
     out.clear();
+    let mut tapped = None;
+    for tap in &dispatcher.settings.taps {
+        tapped = Some(tap.received(message, tapped.as_ref().unwrap_or(sender)));
+    }
+    let sender = tapped.as_ref().unwrap_or(sender);
     let (mut inbound, settings) = (Inbound::new(sender), &dispatcher.settings);
     let max_bytes = if sender.is_session() { settings.max_body_bytes } else { usize::MAX };
     let mut substitute = JsonWriter::default();

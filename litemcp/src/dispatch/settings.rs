@@ -1,6 +1,8 @@
 use std::borrow::Cow;
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::Tap;
 use super::call::Middleware;
 use crate::access::{CallInfo, Caller, RateLimit};
 use crate::error::ToolError;
@@ -39,6 +41,7 @@ pub(crate) struct Settings {
     pub(crate) shows_causes: bool,
     pub(crate) middleware: Vec<Box<dyn Middleware>>,
     pub(crate) authorizers: Vec<Authorizer>,
+    pub(crate) taps: Vec<Arc<dyn Tap>>,
     pub(crate) rate_limit: Option<RateLimit>,
     pub(crate) local_caller: Option<Caller>,
     pub(crate) is_local: bool,
@@ -85,6 +88,7 @@ impl Settings {
             shows_causes: false,
             middleware: Vec::new(),
             authorizers: Vec::new(),
+            taps: Vec::new(),
             rate_limit: None,
             local_caller: None,
             is_local: false,

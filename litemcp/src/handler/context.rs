@@ -114,6 +114,11 @@ impl CallContext {
         })
     }
 
+    /// The [names](crate::ServerBuilder::secret_variables) of the variables that no child process should inherit.
+    pub fn secret_variables(&self) -> &[String] {
+        self.shared.as_ref().map_or(&[], |shared| &shared.secret_variables)
+    }
+
     /// When the client will be told `timeout`, if the handler has a time limit.
     pub fn deadline(&self) -> Option<Instant> {
         self.deadline

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Arguments, CallContext, Need, Output};
+use crate::access::Item;
 use crate::error::ToolError;
 use crate::json::ReadError;
 use crate::protocol::{Hints, Icon, Kind};
@@ -93,6 +94,18 @@ impl Definition {
     /// What it is found by: a resource's URI, or the name.
     pub(crate) fn key(&self) -> &str {
         if self.kind == Kind::Resource { &self.uri } else { &self.name }
+    }
+
+    pub(crate) fn item(&self) -> Item<'_> {
+        let uri = (self.kind == Kind::Resource).then_some(&*self.uri);
+        Item { kind: self.kind, name: &self.name, uri, hints: self.hints() }
+    }
+
+    pub(crate) fn hints(&self) -> Hints {
+        match self.kind {
+            Kind::Tool | Kind::Method => self.options.hints,
+            Kind::Resource | Kind::Prompt => Hints { read_only: Some(true), ..Hints::default() },
+        }
     }
 
     /// Its place in the source, as `file:line`.

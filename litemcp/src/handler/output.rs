@@ -1,5 +1,7 @@
 //! The result of a call, as middleware and the pipeline see it.
 
+use std::fmt;
+
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -23,11 +25,17 @@ use crate::protocol::{Content, Message, ResourceContents};
 ///     Ok(output)
 /// });
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Output {
     pub(crate) payload: Payload,
     /// Present while middleware has a page.
     pub(crate) page: Option<Box<OpenPage>>,
+}
+
+impl fmt::Debug for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.payload.fmt(f)
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -17,6 +17,7 @@ pub(crate) struct Shared {
     pub(crate) page_size: usize,
     /// Whether it serves only the user who has started the process.
     pub(crate) is_local: bool,
+    pub(crate) secret_variables: Vec<String>,
     pub(crate) drain: Drain,
 }
 

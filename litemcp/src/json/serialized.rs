@@ -1,6 +1,7 @@
 //! A Rust value as the JSON text that will be sent.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use serde::Serialize;
 use serde::ser::Error;
@@ -10,7 +11,7 @@ use super::spares::TEXTS;
 use super::{Document, MAX_DEPTH, ParseError, finite};
 
 /// The text is the document's store of strings. Without nodes, it has yet to be parsed.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Serialized(Document<'static>);
 
 impl Serialized {
@@ -50,6 +51,12 @@ impl Serialized {
             return Document::parse(self.text(), MAX_DEPTH).map(Cow::Owned);
         }
         Ok(Cow::Borrowed(&self.0))
+    }
+}
+
+impl fmt::Debug for Serialized {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.text())
     }
 }
 

@@ -53,6 +53,7 @@ pub struct ServerBuilder {
     pub(super) definitions: Vec<Definition>,
     pub(super) states: States,
     makers: Vec<Maker>,
+    secret_variables: Vec<String>,
     pub(super) environment: Environment,
     pub(super) dispatch: dispatch::Settings,
     pub(super) http: http::Settings,
@@ -68,6 +69,7 @@ impl ServerBuilder {
             definitions: Vec::new(),
             states: States::default(),
             makers: Vec::new(),
+            secret_variables: Vec::new(),
             environment: Environment::default(),
             dispatch: dispatch::Settings::new(name.into(), version.into()),
             http: http::Settings::default(),
@@ -183,6 +185,13 @@ impl ServerBuilder {
         self
     }
 
+    /// Names environment variables that hold the server's own secrets. `litemcp-local` keeps them from child
+    /// processes, and `litemcp-cli` names those of each `Secret` by itself.
+    pub fn secret_variables(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.secret_variables.extend(names.into_iter().map(Into::into));
+        self
+    }
+
     #[track_caller]
     fn refuse_second_state<T: 'static>(&mut self, setting: &str) {
         let is_known = self.environment.state_types.contains(&TypeId::of::<T>());
@@ -208,12 +217,23 @@ impl ServerBuilder {
     ///
     /// A message that names no caller is from the [`local_caller`](Self::local_caller), so scopes need no
     /// `authenticate`. Unlike [`build`](Self::build), it refuses all that [`bind`](Self::bind) would.
-    pub fn build_local(mut self) -> Result<ServerCore, BuildError> {
+    pub fn build_local(self) -> Result<ServerCore, BuildError> {
+        Ok(ServerCore(self.for_local_caller().into_served_parts()?.0))
+    }
+
+    /// Like [`build_local`](Self::build_local), for a server that is only asked what it offers. Its state and its
+    /// store may be missing, and a call that needs them then fails.
+    pub fn build_preview(mut self) -> Result<ServerCore, BuildError> {
+        self.environment.is_preview = true;
+        self.for_local_caller().build()
+    }
+
+    fn for_local_caller(mut self) -> Self {
         self.dispatch.is_local = true;
         self.dispatch.local_caller.get_or_insert_with(Caller::local);
         self.dispatch.max_subscriptions.get_or_insert(LOCAL_SUBSCRIPTIONS);
         self.environment.authenticates = true;
-        Ok(ServerCore(self.into_served_parts()?.0))
+        self
     }
 
     /// Makes a server and binds it. Mistakes are an error that holds a [`BuildError`].
@@ -278,6 +298,7 @@ impl ServerBuilder {
             page_bytes,
             page_size: self.dispatch.page_size,
             is_local: self.dispatch.is_local,
+            secret_variables: self.secret_variables,
             ..Shared::default()
         });
         self.problems.extend(catalog.fill(self.definitions, &shared));

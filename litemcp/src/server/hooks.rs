@@ -32,6 +32,11 @@ impl ServerBuilder {
         self
     }
 
+    /// Whether [`authenticate`](Self::authenticate) or `oauth` has been set.
+    pub fn authenticates(&self) -> bool {
+        self.http.authenticator.is_some()
+    }
+
     /// Says who calls over stdio and on the command line, where `authenticate` does not run.
     ///
     /// The default has the id `local` and every scope, since it is whoever has started the process.
@@ -56,6 +61,22 @@ impl ServerBuilder {
         decide: impl Fn(&CallInfo<'_>) -> Result<(), ToolError> + Send + Sync + 'static,
     ) -> Self {
         self.dispatch.authorizers.push(Box::new(decide));
+        self
+    }
+
+    /// Keeps only the tools, resources and prompts that `keep` accepts, for all callers.
+    ///
+    /// What it refuses was never registered. It is asked at once about what the builder has, and later about all
+    /// that is added, also while serving. It may be asked about one item more than once.
+    ///
+    /// ```
+    /// use litemcp::prelude::*;
+    ///
+    /// let builder = ServerBuilder::new("demo", "1.0.0").retain(|item| item.hints().is_read_only());
+    /// ```
+    pub fn retain(mut self, keep: impl Fn(&Item<'_>) -> bool + Send + Sync + 'static) -> Self {
+        self.environment.filters.push(Box::new(keep));
+        self.definitions.retain(|definition| self.environment.retains(definition));
         self
     }
 

@@ -48,7 +48,7 @@ pub use crate::access::{CallInfo, Caller, Item};
 pub use crate::catalog::{Catalog, Changes};
 pub use crate::dispatch::{Call, CallStatus, Next};
 pub use crate::extensions::custom::Extension;
-pub use crate::extensions::telemetry::CallEvent;
+pub use crate::extensions::telemetry::{CallEvent, MessageEvent};
 pub use crate::handler::{
     CallContext, Definition, Output, PromptOutput, ResourceOutput, Tool, ToolOutput,
 };

@@ -1,5 +1,8 @@
-use super::{CallEvent, ServerBuilder};
+use std::sync::Arc;
+
+use super::{CallEvent, MessageEvent, ServerBuilder};
 use crate::extensions::telemetry::on_call;
+use crate::extensions::telemetry::on_message::OnMessage;
 
 /// # Logs and monitoring
 impl ServerBuilder {
@@ -13,6 +16,18 @@ impl ServerBuilder {
     pub fn on_call(mut self, observer: impl Fn(&CallEvent<'_>) + Send + Sync + 'static) -> Self {
         self.extensions.telemetry.on_call.push(Box::new(observer));
         self.extensions.telemetry.install_on_call = Some(on_call::install);
+        self
+    }
+
+    /// Adds an observer that sees the bytes of each message, in and out, but no HTTP header.
+    ///
+    /// The message waits for it, so it should be quick. Arguments and results may hold personal data.
+    #[inline]
+    pub fn on_message(
+        mut self,
+        observer: impl Fn(&MessageEvent<'_>) + Send + Sync + 'static,
+    ) -> Self {
+        self.dispatch.taps.push(Arc::new(OnMessage(Arc::new(observer))));
         self
     }
 

@@ -113,6 +113,12 @@ impl Pipe {
         Ok(())
     }
 
+    /// Sends a message that belongs to no request.
+    pub(crate) fn send(&self, message: &[u8]) {
+        self.dispatcher.settings.taps.iter().for_each(|tap| tap.sent(message));
+        (self.notify)(message);
+    }
+
     pub(super) fn revision(&self) -> Option<Revision> {
         *lock(&self.revision)
     }

@@ -68,7 +68,8 @@ fn start_with(
     let description = Description::read(&Path::new("tests/it").join(file)).unwrap();
     let api = Api::new(base_url, Some(("Authorization".to_owned(), "Bearer sesame".to_owned())));
     let (tools, left_out) = openapi::tools(&description, &api.unwrap(), selection);
-    let builder = tools.into_iter().fold(openapi::server(&description), ServerBuilder::register);
+    let named = openapi::named(ServerBuilder::new("", ""), &description);
+    let builder = tools.into_iter().fold(named, ServerBuilder::register);
     (Client::new(builder.build().unwrap()), left_out)
 }
 

@@ -27,13 +27,36 @@ fn it_serves_stdio() {
 #[test]
 fn install_registers_the_options_before_it() {
     let file = std::path::absolute(LIBRARY).unwrap();
-    let words = [file.to_str().unwrap(), "--base-url", "http://127.0.0.1", "--exclude", "install"];
-    let printed = openapi(&words).args(["install", "cursor", "--name", "a", "--print"]).output();
+    let words = [file.to_str().unwrap(), "--base-url", "http://127.0.0.1", "--omit", "install"];
+    let printed = openapi(&[LIBRARY])
+        .args(&words[1..])
+        .args(["install", "cursor", "--name", "a", "--print"])
+        .output();
     let settings: serde_json::Value = serde_json::from_slice(&printed.unwrap().stdout).unwrap();
     assert_eq!(
         settings["mcpServers"]["a"]["args"],
         serde_json::json!([&words[..], &["stdio"]].concat())
     );
+}
+
+#[test]
+fn the_options_of_every_server_choose_its_tools() {
+    let names = |options: &[&str]| {
+        let listed = openapi(&[LIBRARY, "--base-url", "http://127.0.0.1"])
+            .args(options)
+            .args(["list", "--json"])
+            .output();
+        let all: serde_json::Value = serde_json::from_slice(&listed.unwrap().stdout).unwrap();
+        all["tools"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|tool| tool["name"].as_str().unwrap().to_owned())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(names(&["--tools", "get_books_i*"]), ["get_books_id"]);
+    let reading = names(&["--read-only"]);
+    assert!(reading.contains(&"get_books_id".to_owned()) && reading.len() < names(&[]).len());
 }
 
 #[test]
@@ -46,15 +69,17 @@ fn it_lends_its_credential_only_on_loopback_or_to_callers_with_a_token() {
             .unwrap();
         assert!(
             !refused.status.success()
-                && String::from_utf8_lossy(&refused.stderr).contains("set OPENAPI_TOKEN")
+                && String::from_utf8_lossy(&refused.stderr).contains("set MCP_BEARER_TOKEN")
         );
     }
     let in_url = url.replace("://", "://user:password@");
     let refused = openapi(&[LIBRARY, "--base-url", &in_url, "list"]).output().unwrap();
     assert!(String::from_utf8_lossy(&refused.stderr).contains("belongs in API_AUTHORIZATION"));
 
-    let mut child =
-        openapi(&["127.0.0.1:0", LIBRARY, &url]).env("OPENAPI_TOKEN", "open").spawn().unwrap();
+    let mut child = openapi(&[LIBRARY, "--base-url", &url, "http", "0"])
+        .env("MCP_BEARER_TOKEN", "open")
+        .spawn()
+        .unwrap();
     let own = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let post = |token| {
         ureq::post(&own)

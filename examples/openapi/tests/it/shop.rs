@@ -187,20 +187,14 @@ fn a_response_keeps_its_type() {
 }
 
 #[test]
-fn tools_are_chosen_by_tag_name_and_method() {
+fn tools_are_chosen_by_tag_and_method() {
     let names = |selection| {
         let tools = start_with(SHOP.as_ref(), Some(mock()), &selection).0.tools().unwrap();
         tools.iter().map(|tool| tool["name"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
     };
     let tag = || Selection { tag: vec!["orders".to_owned()], ..Selection::default() };
     assert_eq!(names(tag()), "cancel confirm find order");
-    assert_eq!(names(Selection { read_only: true, ..tag() }), "find");
-    assert_eq!(names(Selection { exclude: vec!["c*".to_owned()], ..tag() }), "find order");
     assert_eq!(names(Selection { method: vec!["post".to_owned()], ..tag() }), "confirm order");
-    assert_eq!(
-        names(Selection { name: vec!["c*".to_owned(), "fin".to_owned()], ..tag() }),
-        "cancel confirm"
-    );
 }
 
 #[test]

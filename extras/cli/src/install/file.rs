@@ -1,6 +1,6 @@
 //! Reads a user's settings file, and replaces it in one step.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -30,11 +30,10 @@ impl SettingsFile {
         Ok(Self { path, text: original.trim_start_matches(BYTE_ORDER_MARK).to_owned(), original })
     }
 
+    /// Says `false`, and leaves the file, if another program has changed it since it was read.
     /// A new file is for its owner alone, since such files come to hold keys.
-    pub(super) fn replace(&self, text: &str) -> io::Result<()> {
-        let folder = self.path.parent().unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
-        let mut new = NamedTempFile::new_in(folder)?;
+    pub(super) fn replace(&self, text: &str) -> io::Result<bool> {
+        let mut new = NamedTempFile::new_in(self.path.parent().unwrap_or(Path::new(".")))?;
         if let Ok(old) = fs::metadata(&self.path) {
             if old.permissions().readonly() {
                 return Err(io::Error::other("it is read-only"));
@@ -52,11 +51,29 @@ impl SettingsFile {
         new.write_all([mark, text].concat().as_bytes())?;
         new.as_file().sync_all()?;
         if read_or_empty(&self.path)? != self.original {
-            return Err(io::Error::other("another program has just changed it; try again"));
+            return Ok(false);
         }
         new.persist(&self.path)?;
-        Ok(())
+        Ok(true)
     }
+}
+
+/// Makes the file's folder, and keeps out any other run of `install` until the result is dropped.
+/// The file itself cannot hold the lock, since it is replaced.
+pub(super) fn lock(file: &Path) -> io::Result<File> {
+    let file = fs::canonicalize(file).unwrap_or_else(|_| file.to_owned());
+    let folder = file.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    // Windows cannot lock a folder, but gives each user their own for temporary files.
+    let lock = if cfg!(windows) {
+        let shared = std::env::temp_dir().join("litemcp-install.lock");
+        File::options().write(true).create(true).truncate(false).open(shared)?
+    } else {
+        File::open(folder)?
+    };
+    // Best effort: some network file systems have no locks, and `replace` still looks for a change.
+    let _ = lock.lock();
+    Ok(lock)
 }
 
 fn read_or_empty(path: &Path) -> io::Result<String> {

@@ -6,8 +6,12 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 
-use super::{Members, Settings};
+use super::Members;
+use super::place::Servers;
 use crate::screen::items;
+
+/// While the file is edited, this noncharacter stands for the `\u` of an escape that must stay one.
+pub(super) const ESCAPE: &str = "\u{fdd0}";
 
 /// What hosts accept beyond JSON. A file with anything else is already broken for them.
 const DIALECT: ParseOptions = ParseOptions {
@@ -31,7 +35,10 @@ pub(super) struct Json {
 
 impl Json {
     pub(super) fn parse(text: &str, section: &'static str) -> Result<Self, String> {
-        let root = CstRootNode::parse(text, &DIALECT)
+        if text.contains(ESCAPE) {
+            return Err("it holds U+FDD0, which is no character".to_owned());
+        }
+        let root = CstRootNode::parse(&hide_escapes(text), &DIALECT)
             .map_err(|why| format!("it is not valid JSON: {why}"))?;
         root.object_value().map_or(Ok(()), |object| refuse_repeat(&object, section))?;
         Ok(Self { root, section })
@@ -42,7 +49,33 @@ impl Json {
     }
 }
 
-impl Settings for Json {
+/// JavaScript writes and reads half an emoji, which no Rust string can hold. An escaped `{` is hidden too.
+fn hide_escapes(text: &str) -> String {
+    let (mut hidden, mut rest) = (String::new(), text);
+    while let Some((before, after)) = rest.split_once('\\') {
+        let code =
+            after.strip_prefix('u').and_then(|code| u16::from_str_radix(code.get(..4)?, 16).ok());
+        let escaped;
+        (escaped, rest) = after.split_at(after.chars().next().map_or(0, char::len_utf8));
+        match code {
+            Some(0x7b | 0xd800..=0xdfff) => hidden.extend([before, ESCAPE]),
+            _ => hidden.extend([before, "\\", escaped]),
+        }
+    }
+    hidden + rest
+}
+
+impl Servers for Json {
+    fn names(&self) -> Vec<String> {
+        self.servers().map(|servers| keys(&servers)).unwrap_or_default()
+    }
+
+    fn has_variable(&self, name: &str, key: &str, variable: &str) -> bool {
+        self.servers()
+            .and_then(|all| all.object_value(name)?.object_value(key)?.get(variable))
+            .is_some()
+    }
+
     fn command_of(&self, name: &str) -> Option<Vec<String>> {
         let entry = self.servers()?.get(name)?.value()?.to_serde_value().unwrap_or_default();
         let words = [&entry["command"]]
@@ -70,10 +103,13 @@ fn object_in(parent: &CstObject, key: &str) -> Result<CstObject, String> {
     parent.object_value_or_create(key).ok_or_else(|| format!("its `{key}` is no object"))
 }
 
+fn keys(object: &CstObject) -> Vec<String> {
+    object.properties().into_iter().filter_map(|one| one.name()?.decoded_value().ok()).collect()
+}
+
 /// A host would read the last of them, and this would edit the first.
 fn refuse_repeat(object: &CstObject, key: &str) -> Result<(), String> {
-    let names = object.properties().into_iter().filter_map(|one| one.name()?.decoded_value().ok());
-    if names.filter(|name| name == key).count() > 1 {
+    if keys(object).iter().filter(|name| *name == key).count() > 1 {
         Err(format!("it has `{key}` twice"))
     } else {
         Ok(())
@@ -104,6 +140,6 @@ fn input(value: &Value) -> CstInputValue {
 
 impl fmt::Display for Json {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.root.fmt(f)
+        f.write_str(&self.root.to_string().replace(ESCAPE, "\\u"))
     }
 }

@@ -6,7 +6,8 @@ use serde_json::Value;
 use toml_edit::visit_mut::{VisitMut, visit_table_mut};
 use toml_edit::{Array, Decor, DocumentMut, Item, RawString, Table, TableLike};
 
-use super::{Members, Settings};
+use super::Members;
+use super::place::Servers;
 
 pub(super) struct Toml {
     document: DocumentMut,
@@ -56,7 +57,19 @@ impl Toml {
     }
 }
 
-impl Settings for Toml {
+impl Servers for Toml {
+    fn names(&self) -> Vec<String> {
+        let servers = self.document.get(self.section).and_then(Item::as_table_like);
+        servers.into_iter().flat_map(TableLike::iter).map(|(name, _)| name.to_owned()).collect()
+    }
+
+    fn has_variable(&self, name: &str, key: &str, variable: &str) -> bool {
+        self.document
+            .get(self.section)
+            .and_then(|all| all.get(name)?.get(key)?.get(variable))
+            .is_some()
+    }
+
     fn command_of(&self, name: &str) -> Option<Vec<String>> {
         let entry = self.document.get(self.section)?.get(name)?;
         let arguments = entry.get("args").and_then(Item::as_array).into_iter().flatten();

@@ -21,11 +21,13 @@ pub(crate) fn take_output() -> io::Result<File> {
     Ok(own.into())
 }
 
-/// A copy of standard error, if a write to it waits for another program to read.
-pub(crate) fn standard_error_of_a_host() -> Option<File> {
-    let file = File::from(io::stderr().as_fd().try_clone_to_owned().ok()?);
-    let kind = file.metadata().ok()?.file_type();
-    (kind.is_fifo() || kind.is_socket()).then_some(file)
+pub(crate) fn standard_error() -> Option<File> {
+    io::stderr().as_fd().try_clone_to_owned().ok().map(File::from)
+}
+
+/// Whether a write to it waits for another program to read.
+pub(crate) fn may_block(file: &File) -> bool {
+    file.metadata().is_ok_and(|own| own.file_type().is_fifo() || own.file_type().is_socket())
 }
 
 /// Points standard output and standard error at `target`.

@@ -23,10 +23,13 @@ pub(crate) fn take_output() -> io::Result<File> {
     Ok(own.into())
 }
 
-/// A copy of standard error, if a write to it may wait for another program to read.
-pub(crate) fn standard_error_of_a_host() -> Option<File> {
-    let file = File::from(io::stderr().as_handle().try_clone_to_owned().ok()?);
-    (!file.is_terminal()).then_some(file)
+pub(crate) fn standard_error() -> Option<File> {
+    io::stderr().as_handle().try_clone_to_owned().ok().map(File::from)
+}
+
+/// Whether a write to it may wait for another program to read.
+pub(crate) fn may_block(file: &File) -> bool {
+    !file.is_terminal()
 }
 
 /// Points standard output and standard error at `target`.

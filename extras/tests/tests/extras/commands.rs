@@ -39,10 +39,36 @@ fn each_value_is_read_by_its_schema() {
         ("amount=1.000000000000000001", "amount", json!("1.000000000000000001")),
         ("points=[1,2] points=[3,4]", "points", json!([[1, 2], [3, 4]])),
         ("points=[[1,2],[3,4]]", "points", json!([[1, 2], [3, 4]])),
+        ("grid=[] grid=[3]", "grid", json!([[], [3]])),
+        ("grid=[3] grid=[]", "grid", json!([[3], []])),
+        ("grid=[]", "grid", json!([])),
+        ("grid=[[]]", "grid", json!([[]])),
+        ("cube=[[1]] cube=[[]] cube=[]", "cube", json!([[[1]], [[]], []])),
+        (
+            "filter.value=01234 filter.kind=code",
+            "filter",
+            json!({"kind": "code", "value": "01234"}),
+        ),
+        (
+            "filter.kind=length filter.value=01234",
+            "filter",
+            json!({"kind": "length", "value": 1234}),
+        ),
         ("anything=[1]", "anything", json!([1])),
         ("anything=word", "anything", json!("word")),
     ] {
         assert_eq!(ran(&format!("call echo {typed}")).json()[name], expected, "{typed}");
+    }
+}
+
+#[test]
+fn a_result_keeps_its_digits_and_its_order() {
+    for line in ["call dust", "call dust --json"] {
+        let printed: String = ran(line).printed().split_whitespace().collect();
+        assert!(
+            printed.contains(r#"[{"specks":123456789012345678901234567890,"age":1}]"#),
+            "{printed}"
+        );
     }
 }
 
@@ -214,6 +240,21 @@ fn the_manifest_keeps_the_registrys_limits() {
     );
     assert_eq!(full["description"].as_str().unwrap().chars().count(), 100);
     assert_eq!(full["packages"][0]["packageArguments"], json!([]));
+
+    let home = json!({"url": "https://github.com/o/shop", "source": "github"});
+    for url in [
+        "https://www.github.com/o/shop#readme",
+        "git@github.com:o/shop.git",
+        "https://github.com/o/shop/tree/main/",
+    ] {
+        assert_eq!(manifest(url, "")["repository"], home, "{url}");
+    }
+    assert_eq!(
+        manifest("https://gitlab.com/o/shop/-/tree/main/crates/mcp?ref_type=heads", "")["repository"],
+        json!({"url": "https://gitlab.com/o/shop", "source": "gitlab", "subfolder": "crates/mcp"})
+    );
+    assert_eq!(manifest("https://gitlab.com/o/group/shop", "").get("repository"), None);
+    ran("manifest --name io.github.o/-shop").assert_failed(2, "a letter or digit");
 
     let bare = manifest("", " ");
     assert_eq!([&bare["name"], &bare["description"]], ["com.example/workshop"; 2]);

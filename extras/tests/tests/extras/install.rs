@@ -2,16 +2,17 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::{Ran, run, workshop};
 
-struct Home(TempDir);
+pub struct Home(pub TempDir);
 
 impl Home {
-    fn with(name: &str, text: &str) -> (Self, PathBuf) {
+    pub fn with(name: &str, text: &str) -> (Self, PathBuf) {
         let home = Self(tempfile::tempdir().unwrap());
         let file = home.0.path().join(name);
         if !text.is_empty() {
@@ -22,19 +23,29 @@ impl Home {
     }
 
     fn run(&self, line: &str) -> Ran {
-        let mut command = workshop(&line.split(' ').collect::<Vec<_>>());
-        for variable in ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"] {
+        self.enter(&mut workshop(&line.split(' ').collect::<Vec<_>>()))
+    }
+
+    pub fn enter(&self, command: &mut Command) -> Ran {
+        for variable in [
+            "CLAUDE_CONFIG_DIR",
+            "CODEX_HOME",
+            "COPILOT_HOME",
+            "GEMINI_CLI_HOME",
+            "XDG_CONFIG_HOME",
+        ] {
             command.env_remove(variable);
         }
         let home = self.0.path();
-        run(command.env("HOME", home).env("USERPROFILE", home).env("APPDATA", home.join(APPS)), "")
+        command.env("APPDATA", home.join(APPS)).env("LOCALAPPDATA", home.join("local"));
+        run(command.env("HOME", home).env("USERPROFILE", home), "")
     }
 }
 
-const APPS: &str =
+pub const APPS: &str =
     if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
 
-fn read(file: &PathBuf) -> String {
+pub fn read(file: &PathBuf) -> String {
     fs::read_to_string(file).unwrap()
 }
 
@@ -48,7 +59,7 @@ fn each_host_gets_its_own_form_in_its_own_file() {
             "/mcpServers/workshop/command",
         ),
         ("cursor", ".cursor/mcp.json".to_owned(), "/mcpServers/workshop/command"),
-        ("vscode", format!("{APPS}/Code/User/mcp.json"), "/servers/workshop/command"),
+        ("vscode", ".copilot/mcp-config.json".to_owned(), "/mcpServers/workshop/command"),
         ("gemini", ".gemini/settings.json".to_owned(), "/mcpServers/workshop/command"),
         ("opencode", ".config/opencode/opencode.json".to_owned(), "/mcp/workshop/command/0"),
     ] {
@@ -74,6 +85,11 @@ fn all_else_stays_and_uninstall_gives_the_file_back() {
         ("gemini", ".gemini/settings.json", COMMENTED),
         ("gemini", ".gemini/settings.json", &COMMENTED.replace('\n', "\r\n")),
         ("opencode", ".config/opencode/opencode.jsonc", &COMMENTED.replace("mcpServers", "mcp")),
+        (
+            "claude-code",
+            ".claude.json",
+            &COMMENTED.replace("\"x\"", r#""\ud83d \\ud83d \uDE00 \ud83d\ude00""#),
+        ),
         ("codex", ".codex/config.toml", TABLES),
         ("codex", ".codex/config.toml", &format!("\u{feff}{}", TABLES.replace('\n', "\r\n"))),
         ("codex", ".codex/config.toml", &mixed),

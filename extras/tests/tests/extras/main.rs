@@ -4,7 +4,10 @@ mod commands;
 mod floods;
 mod host;
 mod install;
+mod log;
 mod printing;
+mod registering;
+mod settings;
 mod skills;
 mod stdio;
 mod stopping;
@@ -18,6 +21,13 @@ fn workshop(arguments: &[&str]) -> Command {
     let mut command = Command::new(PROGRAM);
     command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command.env_remove("CLICOLOR_FORCE");
+    command
+}
+
+/// The server with settings. The words of `line` are its arguments.
+fn shop(line: &str) -> Command {
+    let mut command = workshop(&line.split_whitespace().collect::<Vec<_>>());
+    command.env("WORKSHOP", "shop");
     command
 }
 

@@ -91,7 +91,10 @@ mod signals {
             host.ask(&with_progress(1, tool, &json!({"to": u32::MAX})));
             host.signal(name);
             assert!(host.await_exit().success());
-            assert_eq!(host.log(), "stopped counting\nswept\n", "{name}, {tool}");
+            // A job's request may see the interruption before it sees the shutdown, and then logs it.
+            let log = host.log();
+            let own = log.lines().filter(|line| !line.contains("`job` was interrupted"));
+            assert_eq!(own.collect::<Vec<_>>(), ["stopped counting", "swept"], "{name}, {tool}");
         }
     }
 

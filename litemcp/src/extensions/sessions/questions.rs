@@ -271,7 +271,7 @@ impl Drop for Open<'_> {
             });
             // The stream of a cancelled call takes nothing more, but a pipe outlives it.
             match Pipe::behind(self.stream) {
-                Some(pipe) => (pipe.notify)(withdrawal.as_bytes()),
+                Some(pipe) => pipe.send(withdrawal.as_bytes()),
                 None => _ = self.stream.notify(withdrawal.as_bytes(), None),
             }
         }

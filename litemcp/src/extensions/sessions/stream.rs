@@ -54,7 +54,8 @@ pub(crate) fn open_stream(
     if !session.storage.is_down() && preferences::renew(dispatcher, &session, sender).is_ok() {
         follow_preferences(&session, &control);
     }
-    Ok(Box::new(Stream { subscription, caller, _watch: watch }))
+    let feed = Box::new(Stream { subscription, caller, _watch: watch });
+    Ok(dispatcher.settings.taps.iter().fold(feed, |feed, tap| tap.follow(feed)))
 }
 
 fn follow_preferences(session: &OpenSession, control: &Mutex<Control>) {

@@ -6,12 +6,14 @@ mod fault_log;
 #[cfg(feature = "metrics")]
 mod metrics;
 pub(crate) mod on_call;
+pub(crate) mod on_message;
 #[cfg(feature = "tracing")]
 mod trace;
 
 use std::sync::Arc;
 
 pub use event::CallEvent;
+pub use on_message::MessageEvent;
 
 use crate::dispatch::Dispatcher;
 
@@ -26,6 +28,7 @@ pub(crate) struct Settings {
 
 pub(crate) fn install(dispatcher: &mut Dispatcher, settings: Settings) {
     let observers = &mut dispatcher.observers.0;
+    observers.extend(dispatcher.settings.taps.iter().map(|tap| Arc::clone(tap) as _));
     #[cfg(feature = "tracing")]
     observers.push(Arc::new(settings.tracing));
     #[cfg(feature = "metrics")]

@@ -143,6 +143,13 @@ impl Endpoint {
         exchange.await_end()
     }
 
+    /// Tells the taps of a response that the dispatcher has not made, if it is a refusal.
+    pub(crate) fn report(&self, response: &Response) {
+        if response.head.status >= 400 {
+            self.dispatcher.settings.taps.iter().for_each(|tap| tap.sent(&response.body));
+        }
+    }
+
     fn routes_for(&self, head: &RequestHead) -> Option<&dyn Routes> {
         self.settings.routes.iter().map(|routes| &**routes).find(|routes| routes.takes(head))
     }
@@ -164,6 +171,7 @@ impl Endpoint {
             }
             Err(response) => {
                 let response = request.refuse(response);
+                self.report(&response);
                 writer.send(&response.head, &response.body, None);
                 if writer.is_reusable() { AfterAnswer::Reusable } else { AfterAnswer::Closed }
             }

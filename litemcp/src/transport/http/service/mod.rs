@@ -228,10 +228,12 @@ where
     fn call(&mut self, request: http::Request<B>) -> Self::Future {
         let (parts, body) = request.into_parts();
         let response = self.clone().respond(head_of(parts), body);
+        let endpoint = Arc::clone(&self.endpoint);
         Box::pin(async move {
-            let whole =
-                |Response { head, body }| into_http(&head, ResponseBody::whole(body.into()));
-            Ok(response.await.unwrap_or_else(whole))
+            Ok(response.await.unwrap_or_else(|response| {
+                endpoint.report(&response);
+                into_http(&response.head, ResponseBody::whole(response.body.into()))
+            }))
         })
     }
 }

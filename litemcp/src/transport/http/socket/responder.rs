@@ -75,6 +75,7 @@ impl<'e> Responder<'e> {
             // What has arrived of its body no longer counts, so it must not stay.
             self.reader = Reader::default();
             self.budget.claim.release();
+            self.endpoint.report(&refusal);
             self.writer(connection, None).send(&refusal.head, &refusal.body, None);
             Next::Linger
         })
@@ -122,6 +123,7 @@ impl<'e> Responder<'e> {
         framing: Framing,
         omits_body: bool,
     ) -> Next {
+        self.endpoint.report(response);
         // The body is not read, so the connection cannot be reused: the next request lies behind it.
         let has_body = framing.body != BodyLength::Exactly(0);
         let mut writer = self.writer(connection, Some(framing).filter(|_| !has_body));
