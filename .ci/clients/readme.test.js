@@ -3,14 +3,13 @@
 import assert from "node:assert/strict";
 import { exec } from "node:child_process";
 import { readFile, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
 
 import { drive } from "./hosts/isolate.js";
 import { HOSTS } from "./hosts/settings.js";
-import { program, root, temporaryFolder } from "./support.js";
+import { program, root, temporaryFolder, toolchain } from "./support.js";
 
 const readme = await readFile(join(root, "README.md"), "utf8");
 const [setUp, source, use] = [...readme.matchAll(/^```.*\n([^]*?)^```/gm)].map(([, block]) => block);
@@ -27,8 +26,7 @@ fn shout() -> &'static str {
 
 test("they make a server that answers and registers itself", async (t) => {
   const home = await temporaryFolder(t);
-  const toolchain = { CARGO_HOME: join(homedir(), ".cargo"), RUSTUP_HOME: join(homedir(), ".rustup"), CARGO_TARGET_DIR: join(root, "target") };
-  const env = { ...toolchain, ...process.env, HOME: home, CLAUDE_CONFIG_DIR: "" };
+  const env = { ...toolchain, CARGO_TARGET_DIR: join(root, "target"), ...process.env, HOME: home, CLAUDE_CONFIG_DIR: "" };
   const shell = (lines, cwd) => promisify(exec)(`set -e\n${lines}`, { cwd, env });
 
   await shell(setUp.replace("<the URL of this repository>", `file://${root}`), home);
@@ -43,7 +41,7 @@ test("they make a server that answers and registers itself", async (t) => {
 
 for (const host of Object.keys(HOSTS)) {
   test(`${host} starts that server, and calls its tool after one that prints 2 MB`, async () => {
-    const [shouted, sum] = await drive(host, [{ tool: "shout", args: {} }, { tool: "add", args: { a: 4700, b: 11 } }], program("hello"));
+    const [shouted, sum] = await drive(host, [{ tool: "shout", args: {} }, { tool: "add", args: { a: 4700, b: 11 } }], { name: "hello", program: [program("hello")] });
     assert.match(shouted.result, /hasshouted/);
     assert.match(sum.result, /4711/);
   });

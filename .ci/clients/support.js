@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
 import { createServer } from "node:net";
-import { tmpdir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 
@@ -15,6 +15,13 @@ export const identity = { name: "litemcp-tests", version: "1.0.0" };
 export const latest = { versionNegotiation: { mode: "auto" } };
 
 export const program = (example) => join(process.env.CARGO_TARGET_DIR ?? join(root, "target"), "debug", example);
+
+/** What finds Rust from another home folder. */
+export const toolchain = {
+  CARGO_HOME: process.env.CARGO_HOME ?? join(homedir(), ".cargo"),
+  RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), ".rustup"),
+  PATH: process.env.PATH,
+};
 
 /** Runs a built example until the test ends. */
 export async function start(test, example, { address = "127.0.0.1:0", args = [], env = {} } = {}) {

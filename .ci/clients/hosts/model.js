@@ -1,6 +1,7 @@
 // A scripted model, in the four dialects that the hosts speak. It makes each call of a script in turn.
 
 import { once } from "node:events";
+import { writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 
@@ -14,15 +15,17 @@ const isToolResult = (object) =>
   ["tool_result", "function_call_output"].includes(object.type) || object.role === "tool" || "functionResponse" in object;
 
 /** Like a real model, it fills in each argument that the host has added, and sends a task's id or a cursor when it is told to. */
-function callOf(request, { tool, args }, lastResult = "") {
+function callOf(request, server, { tool, args }, lastResult = "") {
   const id = lastResult.match(/resume_task\W+(\w{64})/)?.[1];
   if (id) args = { ...args, resume_task: id };
   const cursor = lastResult.match(/next_cursor\W+([\w.]+)/)?.[1];
   if (cursor) args = { ...args, cursor };
   const offered = [...objectsIn(request.tools)];
-  const declaration = offered.find(({ name }) => typeof name === "string" && name.endsWith(tool));
+  const namespaceOf = (declaration) => offered.find(({ type, tools }) => type === "namespace" && tools.includes(declaration))?.name;
+  // A host has tools of its own, such as `read`.
+  const declaration = offered.find((one) => one.name?.endsWith?.(tool) && `${namespaceOf(one)}${one.name}`.includes(server));
   if (!declaration) return undefined;
-  const namespace = offered.find(({ type, tools }) => type === "namespace" && tools.includes(declaration))?.name;
+  const namespace = namespaceOf(declaration);
   const { properties = {} } = objectsIn(declaration).find((object) => "properties" in object) ?? {};
   const added = Object.keys(properties).filter((name) => !(name in args) && !["resume_task", "cursor"].includes(name));
   const samples = added.map((name) => [name, /boolean/i.test(properties[name].type) ? true : "added"]);
@@ -60,8 +63,8 @@ const DIALECTS = {
   },
 };
 
-/** A call is made again for as long as it gives a cursor. `steps[n]` gets the tools `offered` for call `n`, the names that the host `added` to it, and the `result` that the model was sent. */
-export async function startModel(script) {
+/** A call is made again for as long as it gives a cursor. Before it, the model saves the files in its `save`. `steps[n]` gets the tools `offered` for call `n`, the names that the host `added` to it, and the `result` that the model was sent. */
+export async function startModel(script, name) {
   const steps = script.map(() => ({}));
   let served = 0;
   const server = createServer(async (request, response) => {
@@ -73,7 +76,8 @@ export async function startModel(script) {
     results.forEach((result, index) => (steps[index].result ??= JSON.stringify(result)));
     const last = steps[results.length - 1]?.result;
     const next = script[steps.slice(0, results.length).filter(({ result }) => !result.includes("next_cursor")).length];
-    const call = next && callOf(body, next, last);
+    const call = next && callOf(body, name, next, last);
+    for (const [file, text] of Object.entries((call && next.save) ?? {})) await writeFile(file, text);
     if (call) steps[results.length] = { added: call.added, offered: [...objectsIn(body.tools)].map(({ name }) => name).join() };
 
     response.writeHead(200, { "content-type": "text/event-stream" });

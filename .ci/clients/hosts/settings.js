@@ -1,18 +1,18 @@
 // What makes each host use the model at `model` and the server at `mcp`, if there is one, and ask nobody anything.
-// `id` is its name for `install`.
+// `name` is that of the server, and `id` is the host's for `install`.
 
 export const HOSTS = {
-  "Claude Code": (model, mcp) => ({
+  "Claude Code": (model, mcp, name) => ({
     id: "claude-code",
     package: "@anthropic-ai/claude-code",
-    command: ["claude", "--print", "Begin.", "--allowedTools", "mcp__desk", "mcp__hello"],
+    command: ["claude", "--print", "Begin.", "--allowedTools", `mcp__${name}`],
     files: { ".claude.json": { mcpServers: mcp && { desk: { type: "http", url: mcp } } } },
     env: { ANTHROPIC_BASE_URL: model, ANTHROPIC_API_KEY: "none", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", ENABLE_TOOL_SEARCH: "false" },
   }),
-  "Codex": (model, mcp) => ({
+  "Codex": (model, mcp, name) => ({
     id: "codex",
     package: "@openai/codex",
-    command: ["codex", "exec", "--skip-git-repo-check", "Begin."],
+    command: ["codex", "exec", "--skip-git-repo-check", "-c", `mcp_servers.${name}.default_tools_approval_mode="approve"`, "Begin."],
     files: {
       ".codex/config.toml": `
         model = "scripted"
@@ -20,7 +20,7 @@ export const HOSTS = {
         tool_output_token_limit = 10000
         model_provider = "local"
         model_providers.local = { name = "local", base_url = "${model}/v1" }
-        ${mcp ? `mcp_servers.desk = { url = "${mcp}", required = true, default_tools_approval_mode = "approve" }` : ""}`,
+        ${mcp ? `mcp_servers.desk = { url = "${mcp}", required = true }` : ""}`,
     },
   }),
   "Gemini CLI": (model, mcp) => ({
@@ -37,7 +37,7 @@ export const HOSTS = {
     package: "opencode-ai",
     command: ["opencode", "run", "Begin."],
     files: {
-      "opencode.json": {
+      ".config/opencode/opencode.json": {
         model: "local/scripted",
         provider: { local: { npm: "@ai-sdk/openai-compatible", options: { baseURL: `${model}/v1` }, models: { scripted: {} } } },
         mcp: mcp && { desk: { type: "remote", url: mcp } },

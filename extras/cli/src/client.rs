@@ -159,6 +159,7 @@ impl Client {
             "io.modelcontextprotocol/protocolVersion": LATEST_VERSION,
             "io.modelcontextprotocol/clientCapabilities": {
                 "elicitation": {"form": {}, "url": {}},
+                "roots": {},
                 "extensions": {"io.modelcontextprotocol/tasks": {}},
             },
             "io.modelcontextprotocol/logLevel": "info",

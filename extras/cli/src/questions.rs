@@ -14,6 +14,11 @@ pub(crate) fn answer_all(questions: &Value) -> Result<Value, Failure> {
 }
 
 fn answer(question: &Value) -> Result<Value, Failure> {
+    if question["method"] == "roots/list" {
+        return Ok(
+            json!({"roots": Vec::from_iter(current_folder().map(|uri| json!({"uri": uri})))}),
+        );
+    }
     let params = &question["params"];
     tell(&format!("{HEADING}{}{HEADING:#}", printable(&plain(&params["message"]))));
     if let Some(url) = params["url"].as_str() {
@@ -30,6 +35,16 @@ fn answer(question: &Value) -> Result<Value, Failure> {
             .extend(ask(name, field, form.requires(name))?.map(|value| (name.to_owned(), value)));
     }
     Ok(json!({"action": "accept", "content": content}))
+}
+
+/// As a URI.
+fn current_folder() -> Option<String> {
+    let folder = std::env::current_dir().ok()?;
+    let names = folder.to_str()?.split(std::path::is_separator).filter(|name| !name.is_empty());
+    Some(format!(
+        "file:///{}",
+        names.map(litemcp::protocol::percent_encode).collect::<Vec<_>>().join("/")
+    ))
 }
 
 fn confirm(words: &str) -> Result<Value, Failure> {

@@ -90,6 +90,10 @@ pub(crate) fn cell(text: &str, style: Style) -> String {
 
 /// Lines up rows of [`cell`]s.
 pub(crate) fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    line_up(&mut rows.into_iter())
+}
+
+fn line_up(rows: &mut dyn Iterator<Item = Vec<String>>) -> String {
     let mut writer = TabWriter::new(Vec::new()).ansi(true).minwidth(0);
     for row in rows {
         // A write to memory cannot fail.

@@ -1,5 +1,6 @@
 //! The server that the tests start. `WORKSHOP` changes its settings.
 
+mod local;
 mod shop;
 mod trouble;
 
@@ -251,7 +252,8 @@ struct Own {
 }
 
 fn main() -> io::Result<std::process::ExitCode> {
-    let builder = ServerBuilder::auto().max_body_bytes(1 << 20);
+    let builder =
+        ServerBuilder::auto().retain(|item| item.name() != "later").max_body_bytes(1 << 20);
     Ok(litemcp_cli::run(match &*env::var("WORKSHOP").unwrap_or_default() {
         "child" => {
             print!("the child read {} bytes", io::stdin().read_to_end(&mut Vec::new())?);
@@ -265,6 +267,7 @@ fn main() -> io::Result<std::process::ExitCode> {
             return Ok(<Own as clap::Parser>::parse().command.unwrap_or_default().run(builder));
         }
         name if name.starts_with("shop") => return Ok(shop::run(name)),
+        name if name.starts_with("local") => return local::run(name),
         "guest" => builder.local_caller(Caller::new("guest")),
         "open" => builder.authenticate(|_| Ok(Caller::new("anyone"))),
         "chatty" => builder.on_call(|_| println!("a log line")),

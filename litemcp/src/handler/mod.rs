@@ -17,7 +17,7 @@ pub use arguments::Arguments;
 pub use context::CallContext;
 pub use definition::Definition;
 pub use output::Output;
-pub use returned::{PromptOutput, ResourceOutput, ToolOutput};
+pub use returned::{IntoToolOutput, PromptOutput, ResourceOutput, ToolOutput};
 pub use tool::Tool;
 
 pub(crate) use crate::protocol::Kind;

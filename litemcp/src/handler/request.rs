@@ -37,6 +37,11 @@ impl CallContext {
         self.meta()[meta::CLIENT_INFO]["version"].as_str()
     }
 
+    /// Whether the client is on this machine and has started the process, as on stdio and on the command line.
+    pub fn is_local(&self) -> bool {
+        self.shared.as_ref().is_some_and(|shared| shared.is_local)
+    }
+
     /// The revision of MCP that the request is served in, such as `2026-07-28`.
     pub fn protocol_version(&self) -> &'static str {
         self.revision.map_or(LATEST_VERSION, Revision::as_str)

@@ -42,6 +42,37 @@ pub(super) mod sealed {
 )]
 pub trait ToolOutput: sealed::IntoOutput<OfTool> {}
 
+/// Lets a tool return a type of your own that is no data, and that decides whether the call has failed.
+///
+/// ```
+/// use litemcp::prelude::*;
+/// use litemcp::server::{IntoToolOutput, Output};
+///
+/// struct Verdict(bool);
+///
+/// impl IntoToolOutput for Verdict {
+///     fn into_tool_output(self) -> Result<Output, ToolError> {
+///         if self.0 { Output::of_tool("passed") } else { Err("failed".into()) }
+///     }
+/// }
+///
+/// let check = Tool::new("check", "Checks", |(), _| Ok(Verdict(true)));
+/// ```
+pub trait IntoToolOutput {
+    /// An error counts as one that the handler has returned.
+    fn into_tool_output(self) -> Result<Output, ToolError>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: IntoToolOutput> ToolOutput for T {}
+
+#[diagnostic::do_not_recommend]
+impl<T: IntoToolOutput> sealed::IntoOutput<OfTool> for T {
+    fn into_output(self) -> Result<Output, ToolError> {
+        self.into_tool_output()
+    }
+}
+
 /// What the closure of a [`Resource`](crate::server::Resource) can return: text, bytes, JSON, contents with a media type, or a
 /// [`View`](crate::protocol::View).
 pub trait ResourceOutput: sealed::IntoOutput<OfResource> {}

@@ -4,6 +4,8 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Instant;
 
+use serde_json::Value;
+
 use crate::access::Caller;
 use crate::error::ToolError;
 use crate::json::Json;
@@ -30,6 +32,9 @@ pub(crate) trait Handshake: Any + Send + Sync {
     fn capabilities(&self) -> Json<'_>;
 
     fn log_level(&self) -> LogLevel;
+
+    /// Its response to `roots/list`, or why there is none. It returns well before `deadline`.
+    fn roots(&self, sender: &Sender, deadline: Option<Instant>) -> Result<Value, String>;
 
     /// Present once a later message has stopped this request.
     fn stop(&self) -> Option<Stop>;

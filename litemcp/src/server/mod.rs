@@ -50,7 +50,7 @@ pub use crate::dispatch::{Call, CallStatus, Next};
 pub use crate::extensions::custom::Extension;
 pub use crate::extensions::telemetry::{CallEvent, MessageEvent};
 pub use crate::handler::{
-    CallContext, Definition, Output, PromptOutput, ResourceOutput, Tool, ToolOutput,
+    CallContext, Definition, IntoToolOutput, Output, PromptOutput, ResourceOutput, Tool, ToolOutput,
 };
 pub use crate::kinds::{Completion, Prompt, Resource};
 pub use crate::protocol::kind::Kind;

@@ -103,6 +103,7 @@ impl Script {
             (Some("roots/list"), Some(Answer::Accepted(Value::Array(uris)))) => {
                 json!({"roots": uris.iter().map(|uri| json!({"uri": uri})).collect::<Value>()})
             }
+            (Some("roots/list"), Some(Answer::Declined | Answer::Cancelled) | None) => json!({}),
             (Some("sampling/createMessage"), Some(Answer::Accepted(text))) => {
                 json!({"role": "assistant", "model": "script", "content": {"type": "text", "text": text}})
             }

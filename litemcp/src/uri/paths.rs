@@ -1,13 +1,17 @@
 //! Keeps a template's variables from leaving a folder that a handler joins them to.
 
-/// Why joining `value` to a folder may lead out of it, on Unix or on Windows.
+use std::path::is_separator;
+
+/// Why joining `value` to a folder may lead out of it, on this system.
 pub(crate) fn escape_in(value: &str, may_be_absolute: bool) -> Option<&'static str> {
     // Windows drops the spaces at the end of a name.
-    let mut names = value.split(['/', '\\']).map(|name| name.trim_end_matches(' '));
-    let has_drive = matches!(value.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
+    let mut names =
+        value.split(is_separator).map(|name| name.trim_end_matches(|c| cfg!(windows) && c == ' '));
+    let has_drive = cfg!(windows)
+        && matches!(value.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
     if names.clone().any(|name| name == "..") {
         Some("has `..` in it")
-    } else if !may_be_absolute && (value.starts_with(['/', '\\']) || has_drive) {
+    } else if !may_be_absolute && (value.starts_with(is_separator) || has_drive) {
         Some("is an absolute path")
     } else if cfg!(windows) && names.any(is_device) {
         Some("names a device")

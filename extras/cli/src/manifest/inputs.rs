@@ -76,11 +76,18 @@ impl<'l> Inputs<'l> {
     /// All that a bundle's form and list of tools are made from.
     pub(super) fn declared(&self, client: &Client) -> Result<Value, Failure> {
         let read_only = self.level.0.get_arguments().filter(|arg| Options::is_read_only(arg));
-        let settings = self.args.iter().copied().chain(read_only).map(|arg| {
+        // A form's variable can hold one value, or `true` for a switch. A list of values needs words.
+        let fits_a_form = |arg: &&Arg| {
+            arg.get_action().takes_values() || matches!(arg.get_action(), ArgAction::SetTrue)
+        };
+        let has_list = self.args.iter().any(|arg| arg.is_positional() && takes_many(arg));
+        let settings = self.args.iter().copied().chain(read_only).filter(fits_a_form).map(|arg| {
             let mut input = input(arg);
             input["id"] = arg.get_long().unwrap_or(arg.get_id().as_str()).into();
             input["variable"] = form_variable(arg).into();
-            input["isWords"] = (arg.is_positional() && takes_many(arg)).into();
+            input["isWord"] = (has_list && arg.is_positional()).into();
+            input["isList"] = (arg.is_positional() && takes_many(arg)).into();
+            input["isSwitch"] = (!arg.get_action().takes_values()).into();
             input["isFile"] = (arg.get_value_hint() == ValueHint::FilePath).into();
             input["isFolder"] = (arg.get_value_hint() == ValueHint::DirPath).into();
             input

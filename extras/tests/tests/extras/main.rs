@@ -1,5 +1,6 @@
 //! The crates in `extras`, through the `workshop` program.
 
+mod children;
 mod commands;
 mod floods;
 mod host;
@@ -11,6 +12,7 @@ mod settings;
 mod skills;
 mod stdio;
 mod stopping;
+mod workspace;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

@@ -85,6 +85,8 @@ fn a_host_that_reads_late_is_told_how_much_was_dropped() {
         .split_once(" bytes were dropped here, since the host did not read them in time\n")
         .unwrap();
     let all = lines(120_000) + "swept\n";
-    assert!(all.starts_with(before) && all.ends_with(after) && after.len() <= (8 << 20) + 6);
+    assert!(all.starts_with(before) && all.ends_with(after));
+    // When the reply comes, the end of the prints may still be in the pipe before the queue, or in a read of it.
+    assert!(after.len() <= (8 << 20) + (128 << 10) + 6);
     assert_eq!(before.len() + count.parse::<usize>().unwrap() + after.len(), all.len());
 }

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::form::Form;
 use super::round::Question;
-use super::{Answer, Capability, Root, Sampling};
+use super::{Answer, Capability, Sampling};
 use crate::error::ToolError;
 use crate::handler::CallContext;
 use crate::json::ORDER;
@@ -18,7 +18,7 @@ use crate::text::base64;
 
 /// Questions to the client. To put several into one round, ask them all before the first `?`.
 impl CallContext {
-    /// Whether the client can answer this kind of question. Asking one that it cannot fails the call.
+    /// Whether the client can answer this kind of question. Asking one that it cannot fails the call, except for roots.
     pub fn client_supports(&self, capability: Capability) -> bool {
         self.round().supported.contains(&capability)
     }
@@ -64,13 +64,8 @@ impl CallContext {
         read(key, &response)
     }
 
-    /// Asks which folders the client works in.
-    pub fn roots(&self, key: &str) -> Result<Vec<Root>, ToolError> {
-        read(key, &self.ask(key, "roots/list", &json!({}))?["roots"])
-    }
-
     /// The response to exactly this request, or an error that ends the round.
-    fn ask(&self, key: &str, method: &str, params: &Value) -> Result<Value, ToolError> {
+    pub(super) fn ask(&self, key: &str, method: &str, params: &Value) -> Result<Value, ToolError> {
         let request = json!({"method": method, "params": params});
         // Replicas may be built with and without `preserve_order`.
         let mut sorted = request.clone();

@@ -31,15 +31,17 @@ mod binding;
 mod conversation;
 mod form;
 mod layer;
+mod roots;
 mod round;
 mod seal;
 mod steps;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 pub(crate) use answers::Spent;
 pub(crate) use binding::Binding;
 pub(crate) use layer::{Settings, around, install, install_innermost, not_asked};
+pub use roots::Root;
 pub use round::Capability;
 pub(crate) use round::{Carried, Round};
 pub(crate) use seal::{Seal, digest, random_name};
@@ -102,32 +104,5 @@ impl Sampling {
     /// A system prompt, which the client may change or leave out.
     pub fn system_prompt(self, system_prompt: impl Into<String>) -> Self {
         Self { system_prompt: Some(system_prompt.into()), ..self }
-    }
-}
-
-/// A folder that the client works in, from [`roots`](crate::CallContext::roots).
-///
-/// ```
-/// use litemcp::prelude::*;
-///
-/// let count = Tool::new("folders", "Lists the folders", |(), ctx| {
-///     Ok(ctx.roots("folders")?.iter().map(|root| root.uri()).collect::<Vec<_>>().join("\n"))
-/// });
-/// ```
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-pub struct Root {
-    uri: String,
-    name: Option<String>,
-}
-
-impl Root {
-    /// A `file:` URI on the client's machine.
-    pub fn uri(&self) -> &str {
-        &self.uri
-    }
-
-    /// A name for people.
-    pub fn name(&self) -> Option<&str> {
-        self.name.as_deref()
     }
 }

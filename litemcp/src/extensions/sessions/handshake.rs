@@ -2,8 +2,11 @@
 
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
-use super::{ENDED, OpenSession, preferences};
+use serde_json::Value;
+
+use super::{ENDED, OpenSession, preferences, roots};
 use crate::extensions::store::Watch;
 use crate::handler::{Handshake, Sender, Stop};
 use crate::json::{Json, to_text};
@@ -58,6 +61,10 @@ impl Handshake for InSession {
         *self
             .log_level
             .get_or_init(|| preferences::log_level(&self.session).unwrap_or(self.default_log_level))
+    }
+
+    fn roots(&self, sender: &Sender, deadline: Option<Instant>) -> Result<Value, String> {
+        roots::get(&self.session, sender, deadline)
     }
 
     fn stop(&self) -> Option<Stop> {

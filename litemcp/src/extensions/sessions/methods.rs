@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::handshake::{InSession, cancellation, session_of};
 use super::http::HEADER;
-use super::{OpenSession, Sessions, pipe, preferences, questions};
+use super::{OpenSession, Sessions, pipe, preferences, questions, roots};
 use crate::dispatch::methods::{discover, empty_result};
 use crate::dispatch::{CallStatus, Dispatcher, Inbound, Methods, Request};
 use crate::error::Failure;
@@ -72,6 +72,10 @@ impl Methods for SessionMethods {
             ) => {
                 preferences::change_preference(request, session)?;
                 Ok(Some(empty_result(request.inbound, out)))
+            }
+            ("notifications/roots/list_changed", None, Some(session)) => {
+                roots::forget(session);
+                Ok(Some(CallStatus::Ok))
             }
             ("notifications/cancelled", None, Some(session)) => {
                 request

@@ -9,6 +9,7 @@ mod older;
 mod pipe;
 mod preferences;
 mod questions;
+mod roots;
 mod stream;
 
 use std::sync::{Arc, Mutex};
@@ -56,6 +57,7 @@ impl OpenSession {
     /// Ends its streams and requests on every replica, and forgets what it has asked for.
     fn end(&self) -> Result<(), ToolError> {
         self.signal(ENDED);
+        roots::forget(self);
         preferences::forget(self)
     }
 

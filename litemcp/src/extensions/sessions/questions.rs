@@ -40,15 +40,15 @@ enum State {
     Failed(String),
 }
 
-struct Message {
+pub(super) struct Message {
     /// The handler's key.
-    key: String,
-    id: String,
-    text: String,
+    pub(super) key: String,
+    pub(super) id: String,
+    pub(super) text: String,
 }
 
 /// A question that has been sent. Dropping it closes it, and withdraws it if it has no answer.
-struct Open<'o> {
+pub(super) struct Open<'o> {
     storage: &'o Storage,
     stream: &'o dyn ReplySink,
     key: String,
@@ -211,7 +211,7 @@ fn key_of(session: &OpenSession, id: &str) -> String {
 }
 
 impl<'o> Open<'o> {
-    fn send(
+    pub(super) fn send(
         session: &'o OpenSession,
         stream: &'o dyn ReplySink,
         Message { key, id, text }: Message,
@@ -237,6 +237,13 @@ impl<'o> Open<'o> {
     }
 
     fn response(&mut self, claim: &Claim) -> Result<Option<Value>, Failure> {
+        let Some(size) = self.answer_bytes()? else { return Ok(None) };
+        memory::reserve(claim, 8 * size)?;
+        Ok(Some(self.answer()?.map_err(|why| not_asked(&why))?))
+    }
+
+    /// Looks for the answer, and gives its size if it has come.
+    pub(super) fn answer_bytes(&mut self) -> Result<Option<usize>, ToolError> {
         let storage = self.storage;
         // The user may still be thinking when the store is back.
         let found = match storage.read(&self.record_key) {
@@ -247,14 +254,16 @@ impl<'o> Open<'o> {
             return Ok(None);
         };
         (self.bytes, self.is_answered) = (bytes, true);
-        memory::reserve(claim, 8 * self.bytes.len())?;
-        match decode(&self.bytes)? {
-            State::Answered(response) => Ok(Some(response)),
-            State::Failed(why) => {
-                Err(not_asked(&format!("the client has answered with the error {why}")).into())
-            }
-            State::Open => Ok(None),
-        }
+        Ok(Some(self.bytes.len()))
+    }
+
+    /// The client's result, or its error in words.
+    pub(super) fn answer(&self) -> Result<Result<Value, String>, ToolError> {
+        Ok(match decode(&self.bytes)? {
+            State::Answered(response) => Ok(response),
+            State::Failed(why) => Err(format!("the client has answered with the error {why}")),
+            State::Open => Err("the client has not answered".to_owned()),
+        })
     }
 }
 

@@ -28,7 +28,7 @@ impl Steps for Resources {
     fn check_variable(&self, entry: &Entry, name: &str, value: &str) -> Result<(), ToolError> {
         let guarded = template_of(entry).filter(|_| !Settings::of(&entry.definition).allow_paths);
         guarded.and_then(|template| template.escape_in(name, value)).map_or(Ok(()), |why| {
-            let message = format!("{why}, which only a resource with `allow_paths` takes");
+            let message = format!("{why}, which could leave a folder; a resource takes that only with `allow_paths`, and should then open any file through a `litemcp_local::Workspace`");
             Err(ToolError::invalid_arguments(Vec::new()).with_issue(pointer_to("", name), message))
         })
     }

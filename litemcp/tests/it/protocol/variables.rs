@@ -23,21 +23,12 @@ fn variables(client: &Client, uri: &str) -> Result<Value, ToolError> {
 
 #[test]
 fn no_variable_leaves_a_folder_that_it_is_joined_to() {
-    let escaping = [
-        "../secret",
-        "a/../../b",
-        "a/..",
-        "/etc/x",
-        r"..\secret",
-        r"a\..\..\b",
-        r"\x",
-        r"\\host\share",
-        r"C:\x",
-        "c:x",
-        ".. /x",
-    ];
+    let escaping = ["../secret", "a/../../b", "a/..", "/etc/x"];
     let ordinary =
         ["a/b", "a..b", "..a", "a..", ".env", "./a", "...", "v1.2/notes.md", "ab:c", "%2e%2e"];
+    let on_windows = [r"..\secret", r"a\..\..\b", r"\x", r"\\host\share", r"C:\x", "a:b", ".. /x"];
+    let (refused, accepted) = on_windows.split_at(if cfg!(windows) { on_windows.len() } else { 0 });
+    let (escaping, ordinary) = ([&escaping, refused].concat(), [&ordinary, accepted].concat());
     let open = client(builder().register(any_path()));
     for (template, start) in [
         ("docs://files/{name}", "docs://files/"),
@@ -48,7 +39,7 @@ fn no_variable_leaves_a_folder_that_it_is_joined_to() {
         ("docs://files{?name}", "docs://files?name="),
     ] {
         let client = serving(template);
-        for name in escaping {
+        for &name in &escaping {
             let error =
                 variables(&client, &format!("{start}{}", percent_encode(name))).unwrap_err();
             assert_eq!(error.code(), ErrorCode::InvalidInput, "{template} {name}");
@@ -56,7 +47,7 @@ fn no_variable_leaves_a_folder_that_it_is_joined_to() {
             let parts = open.read(&format!("any://files/{}", percent_encode(name))).unwrap();
             assert_eq!(parts[0].as_text(), Some(name));
         }
-        for name in ordinary {
+        for &name in &ordinary {
             let got = variables(&client, &format!("{start}{}", percent_encode(name)));
             assert_eq!(got.unwrap(), json!({"name": name}));
         }

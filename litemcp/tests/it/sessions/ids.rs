@@ -8,7 +8,9 @@ use crate::support::{Events, Link, Running, assert_says, builder, call, latest, 
 #[test]
 fn without_the_setting_there_is_no_session_and_the_error_says_what_did_not_happen() {
     let events = Events::default();
-    let ask = Tool::new("ask", "", |(), ctx| ctx.roots("roots").map(drop));
+    let ask = Tool::new("ask", "", |(), ctx| {
+        ctx.elicit_url("page", "Pay.", "https://example.com").map(drop)
+    });
     let server = Running::new(events.watch(builder().register(ask)));
     let reply = server.post(&["Mcp-Session-Id: any"], call("ask", json!({}))).json();
     assert_says(text_of(&reply), "the user could not be asked, and nothing was confirmed");

@@ -2,6 +2,7 @@
 
 mod ids;
 mod questions;
+mod roots;
 mod streams;
 
 use std::net::SocketAddr;

@@ -15,7 +15,7 @@ use crate::support::{Link, PATIENCE, Running, assert_says, builder, call, eventu
 
 const MOMENT: Duration = Duration::from_millis(50);
 
-/// Three questions in one round, a step, and one more question.
+/// Roots, two questions in one round, a step, and one more question.
 fn inquiry() -> Tool {
     let steps = AtomicU32::new(0);
     Tool::new("inquiry", "", move |(), ctx| {
@@ -46,8 +46,9 @@ fn response_to(question: &Value) -> Value {
 
 /// The answers go to `other`, and those of the first round in the opposite order.
 fn assert_inquiry(client: &Older, other: &Older) {
-    let (mut stream, first) = client.call("inquiry");
-    for question in [first, stream.event(), stream.event()].iter().rev() {
+    let (mut stream, roots) = client.call("inquiry");
+    assert_eq!(other.answer(&roots, &response_to(&roots)).status, 202);
+    for question in [stream.event(), stream.event()].iter().rev() {
         assert_eq!(other.answer(question, &response_to(question)).status, 202);
     }
     assert_eq!(other.answer(&stream.event(), &yes()).status, 202);
@@ -60,6 +61,7 @@ fn every_kind_is_asked_and_the_answers_may_land_on_another_replica() {
     let (a, b) = (Running::new(replica(&link).register(inquiry())), Running::new(replica(&link)));
     let client = Older::new(b.address);
     assert_inquiry(&client.at(a.address), &client);
+    assert_eq!(client.begin("DELETE", "").response().status, 204);
     assert_eq!(link.contents(), []);
 }
 
@@ -142,10 +144,11 @@ fn each_is_in_the_shape_of_its_revision_or_is_a_clear_error() {
         _sizes: Vec<Size>,
     }
     let one = Tool::new("one", "", |(), ctx| ctx.elicit::<One>("k", "?").map(drop));
+    let page =
+        Tool::new("page", "", |(), ctx| ctx.elicit_url("k", "?", "https://example.com").map(drop));
     let many = Tool::new("many", "", |(), ctx| ctx.elicit::<Many>("k", "?").map(drop));
-    let server =
-        Running::new(replica(&Link::new()).register(one).register(many).register(inquiry()));
-    let all = json!({"elicitation": {"form": {}, "url": {}}, "sampling": {}, "roots": {}});
+    let server = Running::new(replica(&Link::new()).register(one).register(many).register(page));
+    let all = json!({"elicitation": {"form": {}, "url": {}}});
     let [march, june, november] = ["2025-03-26", "2025-06-18", "2025-11-25"]
         .map(|revision| Older::of(server.address, revision, &all));
     let titled = json!([{"const": "s", "title": "Small"}, {"const": "l", "title": "Large"}]);
@@ -166,7 +169,7 @@ fn each_is_in_the_shape_of_its_revision_or_is_a_clear_error() {
     let unable = Older::of(server.address, "2025-11-25", &json!({}));
     for (client, tool, why) in [
         (&june, "many", "`_sizes` is a list"),
-        (&june, "inquiry", r#"2025-06-18, lacks the capabilities {"elicitation":{"url":{}}}"#),
+        (&june, "page", r#"2025-06-18, lacks the capabilities {"elicitation":{"url":{}}}"#),
         (&march, "one", "2025-03-26, lacks"),
         (&unable, "one", "2025-11-25, lacks"),
     ] {

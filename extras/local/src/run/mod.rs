@@ -1,0 +1,113 @@
+//! Child processes that end with their call.
+
+mod output;
+mod running;
+#[cfg_attr(windows, path = "tree_windows.rs")]
+#[cfg_attr(not(windows), path = "tree_unix.rs")]
+mod tree;
+
+use std::future::poll_fn;
+use std::process::{Command, ExitStatus};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::task::{Poll, Waker};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use litemcp::error::ResultExt as _;
+use litemcp::protocol::Content;
+use litemcp::server::{IntoToolOutput, Output};
+use litemcp::{CallContext, ToolError};
+
+use self::running::Running;
+
+/// A command that has ended by itself. A tool can return it: the output is then its text, and
+/// the call fails unless the command has succeeded.
+#[derive(Clone, Debug)]
+#[must_use = "the command may have failed"]
+pub struct Finished {
+    program: String,
+    status: ExitStatus,
+    output: String,
+    whole: Option<Vec<u8>>,
+}
+
+impl Finished {
+    /// How it has ended.
+    pub fn status(&self) -> ExitStatus {
+        self.status
+    }
+
+    /// Its standard output and standard error together, without terminal escapes.
+    ///
+    /// Of a long one, the first 6,000 bytes and the last 12,000 are kept, and a line says how many are left out.
+    pub fn output(&self) -> &str {
+        &self.output
+    }
+
+    /// The same with nothing taken out, for a tool that parses it. `None` if it has more than 4 MiB.
+    pub fn raw_output(&self) -> Option<&[u8]> {
+        self.whole.as_deref()
+    }
+}
+
+impl IntoToolOutput for Finished {
+    fn into_tool_output(self) -> Result<Output, ToolError> {
+        let Self { program, status, output, .. } = self;
+        match &*output {
+            _ if !status.success() => {
+                Err(with_output(format!("`{program}` has failed ({status})").into(), output))
+            }
+            "" => Output::of_tool(format!("`{program}` has succeeded, with no output.")),
+            _ => Output::of_tool(output),
+        }
+    }
+}
+
+fn with_output(error: ToolError, output: String) -> ToolError {
+    if output.is_empty() { error } else { error.with_content([Content::text(output)]) }
+}
+
+/// Runs a command to its end, and reports its latest line as progress.
+///
+/// If the call is cancelled, nears its time limit or meets a shutdown, the command is asked to end and then killed,
+/// and the error has its output so far. Whatever it has started ends with it, also after a success, and also if the
+/// server is killed.
+///
+/// Its input is empty, and its output is taken, whatever `command` says of them. It does not inherit the
+/// [server's secrets](litemcp::ServerBuilder::secret_variables), except those that `command` sets itself.
+pub fn run(ctx: &CallContext, command: &mut Command) -> Result<Finished, ToolError> {
+    let (mut running, started) = (Running::start(ctx, command)?, Instant::now());
+    loop {
+        match running.look() {
+            Some(outcome) => return outcome,
+            None => pause(started),
+        }
+    }
+}
+
+/// Like [`run`], for an `async` handler. Dropping the future ends the command, which blocks for up to a second.
+pub async fn run_async(ctx: &CallContext, command: &mut Command) -> Result<Finished, ToolError> {
+    let mut running = Running::start(ctx, command)?;
+    // A thread stands in for a timer, so that this needs no runtime.
+    let waker = Arc::new(Mutex::new(Waker::noop().clone()));
+    let (weak, started) = (Arc::downgrade(&waker), Instant::now());
+    let wake = move || {
+        while let Some(waker) = weak.upgrade() {
+            waker.lock().unwrap_or_else(PoisonError::into_inner).wake_by_ref();
+            pause(started);
+        }
+    };
+    thread::Builder::new().spawn(wake).or_internal("the server is out of threads")?;
+    poll_fn(|cx| {
+        waker.lock().unwrap_or_else(PoisonError::into_inner).clone_from(cx.waker());
+        running.look().map_or(Poll::Pending, Poll::Ready)
+    })
+    .await
+}
+
+/// A quick command is soon seen to have ended, and a slow one costs little to watch.
+fn pause(started: Instant) {
+    thread::sleep(
+        (started.elapsed() / 8).clamp(Duration::from_micros(200), Duration::from_millis(10)),
+    );
+}

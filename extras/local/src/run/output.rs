@@ -1,0 +1,126 @@
+//! Keeps the start and the end of what a command prints, and makes them text for a model.
+
+use std::collections::VecDeque;
+use std::io::{self, BufReader, Write};
+use std::process::Command;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+/// Both together fit each host, even if JSON escapes every character.
+const SHOWN_START_BYTES: usize = 6000;
+const SHOWN_END_BYTES: usize = 12_000;
+/// More is kept than is shown, since escapes and progress bars are yet to be taken out.
+const TAIL_BYTES: usize = 256 << 10;
+const HEAD_BYTES: usize = 4 << 20;
+
+pub(super) struct Collector {
+    kept: Shared,
+    reader: JoinHandle<()>,
+}
+
+#[derive(Clone, Default)]
+struct Shared(Arc<Mutex<Kept>>);
+
+#[derive(Default)]
+struct Kept {
+    head: Vec<u8>,
+    /// The bytes between the two.
+    dropped: u64,
+    tail: VecDeque<u8>,
+}
+
+impl Collector {
+    /// Both streams of the command share one pipe, which keeps their order.
+    pub(super) fn start(command: &mut Command) -> io::Result<Self> {
+        let ((input, pipe), kept) = (io::pipe()?, Shared::default());
+        command.stdout(pipe.try_clone()?).stderr(pipe);
+        let (mut input, mut own) = (BufReader::with_capacity(64 << 10, input), kept.clone());
+        let reader = thread::Builder::new().spawn(move || _ = io::copy(&mut input, &mut own))?;
+        Ok(Self { kept, reader })
+    }
+
+    /// A process that could not be ended may keep the pipe open.
+    pub(super) fn await_end(&self, until: Instant) {
+        while !self.reader.is_finished() && Instant::now() < until {
+            thread::sleep(Duration::from_micros(100));
+        }
+    }
+
+    pub(super) fn whole(&self) -> Option<Vec<u8>> {
+        let mut kept = self.kept.lock();
+        kept.tail.is_empty().then(|| std::mem::take(&mut kept.head))
+    }
+
+    pub(super) fn latest_line(&self) -> String {
+        let kept = self.kept.lock();
+        let mut end: Vec<_> =
+            kept.head.iter().chain(&kept.tail).rev().take(2048).copied().collect();
+        end.reverse();
+        format!("{:.200}", as_text(&end).trim_end().lines().last().unwrap_or_default().trim())
+    }
+
+    pub(super) fn excerpt(&self) -> String {
+        let kept = &mut *self.kept.lock();
+        let tail = &*kept.tail.make_contiguous();
+        let text = match kept.dropped {
+            0 => as_text(&[&kept.head, tail].concat()),
+            _ => as_text(&kept.head) + &as_text(tail),
+        };
+        if kept.dropped == 0 && text.len() <= SHOWN_START_BYTES + SHOWN_END_BYTES {
+            return text.trim_end().to_owned();
+        }
+        let start = start_of(&text);
+        let end = end_of(&text[start.len()..]);
+        let left_out = kept.dropped + (text.len() - start.len() - end.len()) as u64;
+        format!("{}\n[{left_out} bytes are left out here]\n{}", start.trim_end(), end.trim_end())
+    }
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, Kept> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Write for Shared {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let kept = &mut *self.lock();
+        let (first, rest) = bytes.split_at(bytes.len().min(HEAD_BYTES - kept.head.len()));
+        kept.head.extend(first);
+        kept.tail.extend(rest);
+        let excess = kept.tail.len().saturating_sub(TAIL_BYTES);
+        kept.tail.drain(..excess);
+        kept.dropped += excess as u64;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Each line by itself, so that an escape which never ends cannot swallow the rest.
+fn as_text(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for line in String::from_utf8_lossy(bytes).split('\n') {
+        // A progress bar draws each state over the one before.
+        let states = line.rsplit('\r').map(|state| anstream::adapter::strip_str(state).to_string());
+        let last = { states }.find(|state| !state.trim().is_empty()).unwrap_or_default();
+        text.extend(last.chars().filter(|c| *c == '\t' || !c.is_control()).chain(['\n']));
+    }
+    text.pop();
+    text
+}
+
+/// Up to the end of a line, if one is near.
+fn start_of(text: &str) -> &str {
+    let start = (0..=SHOWN_START_BYTES).rev().find_map(|end| text.get(..end)).unwrap_or_default();
+    start.rfind('\n').filter(|end| *end > SHOWN_START_BYTES / 2).map_or(start, |end| &start[..=end])
+}
+
+fn end_of(text: &str) -> &str {
+    let mut starts = text.len().saturating_sub(SHOWN_END_BYTES)..text.len();
+    let end = starts.find_map(|from| text.get(from..)).unwrap_or_default();
+    end.find('\n').filter(|from| *from < SHOWN_END_BYTES / 2).map_or(end, |from| &end[from + 1..])
+}

@@ -1,0 +1,102 @@
+//! Watches a command and its call.
+
+use std::io::{self, ErrorKind};
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use litemcp::prelude::*;
+
+use super::output::Collector;
+use super::tree::Tree;
+use super::{Finished, with_output};
+
+/// How long a command has between being asked to end and being killed.
+const GRACE: Duration = Duration::from_secs(1);
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
+
+pub(super) struct Running<'c> {
+    ctx: &'c CallContext,
+    program: String,
+    /// Absent once it has ended.
+    tree: Option<Tree>,
+    output: Collector,
+    reported: Instant,
+    /// At the deadline itself the server answers, without the output. So the command is stopped this long before.
+    margin: Duration,
+}
+
+impl<'c> Running<'c> {
+    pub(super) fn start(ctx: &'c CallContext, command: &mut Command) -> Result<Self, ToolError> {
+        let (program, now) = (command.get_program().display().to_string(), Instant::now());
+        if ctx.is_cancelled() {
+            return Err(ToolError::timeout(format!(
+                "the call is over, so `{program}` has not run"
+            )));
+        }
+        for name in ctx.secret_variables() {
+            if !command.get_envs().any(|(own, _)| own == &**name) {
+                command.env_remove(name);
+            }
+        }
+        let output = Collector::start(command).or_internal("no thread or pipe is left")?;
+        let tree = Tree::spawn(command.stdin(Stdio::null()));
+        // The pipe ends only when the command's own copies of it are closed.
+        command.stdout(Stdio::null()).stderr(Stdio::null());
+        let tree = Some(tree.map_err(|why| not_started(command, &program, &why))?);
+        let left = ctx.deadline().map_or(Duration::MAX, |deadline| deadline - now);
+        Ok(Self { ctx, program, tree, output, reported: now, margin: (left / 4).min(3 * GRACE) })
+    }
+
+    /// `None` while it goes on.
+    pub(super) fn look(&mut self) -> Option<Result<Finished, ToolError>> {
+        let is_late = self.ctx.deadline().is_some_and(|end| Instant::now() + self.margin >= end);
+        let why = match self.tree.as_mut()?.try_wait() {
+            Ok(Some(status)) => {
+                let (output, program) = (self.end(), self.program.clone());
+                return Some(Ok(Finished { program, status, output, whole: self.output.whole() }));
+            }
+            Err(_) => "it cannot be watched",
+            Ok(None) if is_late => "the call has reached its time limit",
+            Ok(None) if self.ctx.is_cancelled() => "the call was cancelled",
+            Ok(None) => {
+                self.report_progress();
+                return None;
+            }
+        };
+        let error = ToolError::timeout(format!("`{}` was stopped, since {why}", self.program));
+        // It may have done a part of its work.
+        Some(Err(with_output(error.retryable(false), self.end())))
+    }
+
+    fn report_progress(&mut self) {
+        // The number must grow within a call, which may run several commands.
+        static REPORTS: AtomicU64 = AtomicU64::new(1);
+        if self.reported.elapsed() >= PROGRESS_INTERVAL {
+            self.reported = Instant::now();
+            self.ctx.progress(REPORTS.fetch_add(1, Relaxed), None, &self.output.latest_line());
+        }
+    }
+
+    /// Ends all that still runs, and gives the output.
+    fn end(&mut self) -> String {
+        self.tree.take().into_iter().for_each(|tree| tree.end(self.margin / 3));
+        self.output.await_end(Instant::now() + self.margin / 3);
+        self.output.excerpt()
+    }
+}
+
+impl Drop for Running<'_> {
+    fn drop(&mut self) {
+        self.tree.take().into_iter().for_each(|tree| tree.end(self.margin / 3));
+    }
+}
+
+fn not_started(command: &Command, program: &str, why: &io::Error) -> ToolError {
+    let problem = match command.get_current_dir().filter(|folder| !folder.is_dir()) {
+        Some(folder) => format!("cannot run in {}, which is no folder", folder.display()),
+        None if why.kind() == ErrorKind::NotFound => "is not installed, or not on PATH".to_owned(),
+        None => return ToolError::internal(format!("`{program}` cannot be started: {why}")),
+    };
+    ToolError::not_found(format!("`{program}` {problem}"))
+}

@@ -1,0 +1,111 @@
+//! Folders that a tool cannot leave.
+
+mod files;
+mod host;
+mod resolve;
+
+use std::io::{self, ErrorKind};
+use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
+
+use cap_std::ambient_authority;
+use cap_std::fs::Dir;
+use litemcp::{ErrorCode, ToolError};
+
+/// One or more folders. Nothing outside them can be read, written, listed or found to exist through it.
+///
+/// Each method takes a path as a model writes it: relative to the first folder, absolute within any of them, or as a
+/// `file://` URI. A link works if it leads to a place in the folders. Each error tells the model what was wrong.
+///
+/// ```
+/// let workspace = litemcp_local::Workspace::new(["."])?;
+/// assert!(workspace.read_to_string("./Cargo.toml")?.contains("[package]"));
+/// assert!(workspace.read_to_string("../Cargo.toml").is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Workspace(Arc<[Folder]>);
+
+#[derive(Debug)]
+struct Folder {
+    dir: Dir,
+    /// With no link in it.
+    path: PathBuf,
+    /// As it was given, which may be through a link.
+    alias: PathBuf,
+}
+
+impl Workspace {
+    /// Opens the folders, of which there must be at least one.
+    pub fn new(folders: impl IntoIterator<Item = impl AsRef<Path>>) -> io::Result<Self> {
+        let open = |given: &Path| {
+            let named = |why| format!("cannot open the folder {}: {why}", given.display());
+            Folder::open(given).map_err(|why| io::Error::new(why.kind(), named(why)))
+        };
+        let all = folders.into_iter().map(|given| open(given.as_ref()));
+        let all = all.collect::<io::Result<Arc<[_]>>>()?;
+        if all.is_empty() {
+            return Err(io::Error::new(ErrorKind::InvalidInput, "no folder was given"));
+        }
+        Ok(Self(all))
+    }
+
+    /// Gives the folder that holds `path`, and the path within that, for all that has no method here.
+    ///
+    /// No link leads out of a [`Dir`], even one that is made later. The path need not exist, and has no link in it,
+    /// so for a link it names the target.
+    pub fn locate(&self, path: impl AsRef<Path>) -> Result<(&Dir, PathBuf), ToolError> {
+        self.resolve(path.as_ref()).map(|(folder, inner)| (&folder.dir, inner))
+    }
+
+    /// The full path, for a child process. `"."` gives the first folder.
+    ///
+    /// It is inside the folders now. Nothing holds a child to them.
+    pub fn path_of(&self, path: impl AsRef<Path>) -> Result<PathBuf, ToolError> {
+        self.resolve(path.as_ref())
+            .map(|(folder, inner)| folder.path.join(inner).components().collect())
+    }
+
+    fn outside(&self, path: &Path) -> ToolError {
+        let all: Vec<_> = self.0.iter().map(|folder| folder.path.display().to_string()).collect();
+        let (path, all) = (shown(path), all.join(", "));
+        ToolError::forbidden(format!("{path} is outside the folders that are allowed: {all}"))
+    }
+
+    /// Runs `work` in the folder of `path`, and words its error for the model.
+    fn with<T>(
+        &self,
+        path: &Path,
+        work: impl FnOnce(&Dir, &Path) -> io::Result<T>,
+    ) -> Result<T, ToolError> {
+        let (dir, inner) = self.locate(path)?;
+        work(dir, &inner).map_err(|why| {
+            let code = match why.kind() {
+                // It comes from `cap-std`, when a link has appeared since the path was resolved.
+                ErrorKind::PermissionDenied if why.raw_os_error().is_none() => {
+                    return self.outside(path);
+                }
+                ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => ErrorCode::Forbidden,
+                ErrorKind::NotFound => ErrorCode::NotFound,
+                ErrorKind::InvalidInput
+                | ErrorKind::InvalidFilename
+                | ErrorKind::IsADirectory
+                | ErrorKind::NotADirectory => ErrorCode::InvalidInput,
+                _ => ErrorCode::Internal,
+            };
+            ToolError::new(code, format!("{}: {why}", shown(path)))
+        })
+    }
+}
+
+impl Folder {
+    fn open(given: &Path) -> io::Result<Self> {
+        let (path, alias) = (dunce::canonicalize(given)?, path::absolute(given)?);
+        Ok(Self { dir: Dir::open_ambient_dir(&path, ambient_authority())?, path, alias })
+    }
+}
+
+/// Quoted, on one line, and short.
+fn shown(path: &Path) -> String {
+    format!("`{:.200}`", path.to_string_lossy().replace(char::is_control, " "))
+}
