@@ -54,18 +54,35 @@ impl Api {
         })
     }
 
+    /// The base URL, if it has no path.
+    fn bare_host(&self) -> Option<String> {
+        let url = self.base_url.as_deref()?;
+        origin_of(url).filter(|origin| origin.eq_ignore_ascii_case(url.trim_end_matches('/')))
+    }
+
+    /// The path of the description's own URL, if the base URL replaces that and has none.
+    pub fn dropped_path(&self, description: &Description) -> Option<String> {
+        let url = self.bare_host().and(usual_server(description))?;
+        let path = url.strip_prefix(&origin_of(&url)?)?.trim_end_matches('/');
+        (!path.is_empty()).then(|| path.to_owned())
+    }
+
     /// The URL that the operation's path is added to.
     pub(crate) fn server_of(
         &self,
         description: &Description,
         source: &Source<'_>,
     ) -> Result<String, String> {
-        let usual =
-            first_server(description.root()).or_else(|| swagger::server(description.root()));
+        let usual = usual_server(description);
         let own = first_server(source.own)
             .or_else(|| first_server(source.item))
             .filter(|own| Some(own) != usual.as_ref());
-        let base = self.base_url.clone().or(usual);
+        let base = match (self.bare_host(), usual) {
+            (Some(origin), Some(path)) if !path.contains("//") => {
+                Some(format!("{origin}/{}", path.trim_start_matches(['.', '/'])))
+            }
+            (_, usual) => self.base_url.clone().or(usual),
+        };
         let url = match own {
             None => base,
             Some(own) if own.starts_with('/') => {
@@ -108,6 +125,10 @@ impl Api {
             is_repeatable,
         )
     }
+}
+
+fn usual_server(description: &Description) -> Option<String> {
+    first_server(description.root()).or_else(|| swagger::server(description.root()))
 }
 
 /// With the default of each variable.

@@ -11,11 +11,14 @@ use crate::style::{Style, text};
 
 pub const FORM: &str = "application/x-www-form-urlencoded";
 pub const MULTIPART: &str = "multipart/form-data";
+pub const JSON_PATCH: &str = "application/json-patch+json";
 const BYTES: &str = "application/octet-stream";
 
 pub struct Body {
     pub format: Format,
-    media_type: String,
+    pub media_type: String,
+    /// Whether a list is sent as a JSON Patch, whatever `media_type` is.
+    pub takes_patch: bool,
     /// How each field of a form is written.
     encoding: Value,
     /// The fields of a form that are never sent.
@@ -41,6 +44,21 @@ pub fn file_schema() -> Value {
         "properties": {"filename": text, "media_type": text, "text": text, "base64": text},
         "required": ["filename"],
         "additionalProperties": false,
+    })
+}
+
+/// RFC 6902. Descriptions often call it an object.
+pub fn patch_schema() -> Value {
+    let (text, operations) =
+        (json!({"type": "string"}), ["add", "remove", "replace", "move", "copy", "test"]);
+    json!({
+        "type": "array",
+        "description": "A JSON Patch.",
+        "items": {
+            "type": "object",
+            "properties": {"op": {"type": "string", "enum": operations}, "path": text, "from": text, "value": {}},
+            "required": ["op", "path"],
+        },
     })
 }
 
@@ -70,13 +88,26 @@ impl Body {
                 Self {
                     format,
                     media_type: media_type.clone(),
+                    takes_patch: false,
                     encoding: form["encoding"].clone(),
                     omitted: omitted.to_vec(),
                 },
                 &form["schema"],
             )
         });
-        bodies.min_by_key(|(body, _)| (body.format, body.media_type != "application/json"))
+        let rank = |body: &Self| match &*essence(&body.media_type) {
+            "application/json" => 0,
+            "application/merge-patch+json" => 1,
+            JSON_PATCH => 3,
+            _ => 2,
+        };
+        let (mut best, schema) = bodies.min_by_key(|(body, _)| (body.format, rank(body)))?;
+        let is_list = |schema| description.follow(schema).is_ok_and(|own| own["type"] == "array");
+        // ASP.NET names JSON Patch beside plain JSON for every body, with the same schema.
+        best.takes_patch = content.get(JSON_PATCH).is_some_and(|patch| {
+            !is_list(schema) && (rank(&best) > 0 || is_list(&patch["schema"]))
+        });
+        Some((best, schema))
     }
 
     /// The media type and the bytes. An error says what is wrong with `value`.
@@ -90,6 +121,9 @@ impl Body {
             all.map(|all| all.iter().filter(|(name, _)| !self.omitted.contains(name)))
         };
         Ok(match self.format {
+            Format::Json if self.takes_patch && value.is_array() => {
+                (JSON_PATCH.to_owned(), value.to_string().into())
+            }
             Format::Json => (declared_or("application/json"), value.to_string().into()),
             Format::Text => (declared_or("text/plain"), text(value).into()),
             Format::File => {

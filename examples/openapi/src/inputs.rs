@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::body::{Body, Format, MULTIPART, file_schema};
+use crate::body::{Body, Format, JSON_PATCH, MULTIPART, file_schema, patch_schema};
 use crate::description::{Description, Source};
 use crate::schemas::Copier;
 use crate::style::Style;
@@ -119,6 +119,14 @@ fn body_input(
     let mut schema = match body.format {
         Format::File => file_schema(),
         Format::Text => json!({"type": "string"}),
+        _ if body.takes_patch && body.media_type == JSON_PATCH => patch_schema(),
+        _ if body.takes_patch => {
+            let about = format!(
+                "An object is sent as {}, where a list replaces the whole list. A list is sent as a JSON Patch.",
+                body.media_type
+            );
+            json!({"description": about, "anyOf": [copier.copy(schema)?, patch_schema()]})
+        }
         _ => copier.copy(schema)?,
     };
     if matches!(body.format, Format::Form | Format::Multipart) {

@@ -47,6 +47,11 @@ fn configure(builder: ServerBuilder, settings: Settings) -> Result<ServerBuilder
     });
     let api = Api::new(settings.base_url, credential)?;
     let description = Description::read(&settings.file)?;
+    if let Some(path) = api.dropped_path(&description) {
+        eprintln!(
+            "the description's own URL ends in {path}; add that to --base-url if your API has it too"
+        );
+    }
     let (tools, left_out) = openapi::tools(&description, &api, &settings.selection);
     for reason in left_out {
         eprintln!("left out {reason}");

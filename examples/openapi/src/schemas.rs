@@ -76,6 +76,11 @@ impl<'d> Copier<'d> {
             };
             copy.extend(self.copy_keyword(keyword, value)?.map(|value| (name.to_owned(), value)));
         }
+        // Kubernetes calls it a string, since Swagger has no unions. A port given as text is a port's name.
+        if schema["format"] == "int-or-string" || schema["x-kubernetes-int-or-string"] == true {
+            copy.retain(|keyword, _| !["format", "type"].contains(&&**keyword));
+            copy.entry("anyOf").or_insert(json!([{"type": "integer"}, {"type": "string"}]));
+        }
         let mut copy = Value::Object(copy);
         self.excuse_read_only(&mut copy, schema);
         let copy =

@@ -7,14 +7,15 @@ use crate::body::{FORM, MULTIPART};
 const OF_A_PARAMETER: [&str; 6] =
     ["name", "in", "required", "description", "collectionFormat", "allowEmptyValue"];
 
+/// Only a path, if it names no host.
 pub fn server(root: &Value) -> Option<String> {
+    let path = root["basePath"].as_str();
+    let Some(host) = root["host"].as_str().filter(|host| !host.is_empty()) else {
+        return path.map(str::to_owned);
+    };
     let schemes = root["schemes"].as_array().filter(|schemes| !schemes.contains(&json!("https")));
     let scheme = schemes.and_then(|schemes| schemes.first()?.as_str()).unwrap_or("https");
-    Some(format!(
-        "{scheme}://{}{}",
-        root["host"].as_str()?,
-        root["basePath"].as_str().unwrap_or_default()
-    ))
+    Some(format!("{scheme}://{host}{}", path.unwrap_or_default()))
 }
 
 /// The parameters and the request body. `consumes` is the operation's list of media types.

@@ -1,5 +1,6 @@
 //! Tools from small descriptions, against an API on loopback that tells what it was sent.
 
+mod dialects;
 mod library;
 mod program;
 mod shop;
