@@ -50,7 +50,7 @@ fn paths_in(folder: &str) -> Result<Vec<(String, String)>, Box<dyn Error>> {
         }
     }
     if paths.is_empty() {
-        return Err(format!("{} holds no SKILL.md", root.display()).into());
+        return Err(format!("{} holds no SKILL.md, apart from folders whose names start with a dot, which are left out", root.display()).into());
     }
     Ok(paths)
 }

@@ -1,12 +1,17 @@
 use std::path::Path;
 use std::{fmt, io};
 
-/// Why the skills cannot be served. It names the file, and the line if there is one.
+/// Why the skills cannot be served. It names each file, and the line if there is one.
 pub struct Error(String);
 
 impl Error {
     pub(crate) fn new(path: &Path, why: impl fmt::Display) -> Self {
         Self(format!("{}: {why}", path.display()))
+    }
+
+    /// A line for each.
+    pub(crate) fn of_all(errors: &[Self]) -> Self {
+        Self(errors.iter().map(|error| &*error.0).collect::<Vec<_>>().join("\n"))
     }
 
     pub(crate) fn at_line(path: &Path, line: u64, why: impl fmt::Display) -> Self {

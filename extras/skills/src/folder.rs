@@ -15,6 +15,13 @@ pub(crate) fn read(folder: &Path) -> Result<Files, Error> {
     let is_main =
         |path: &&PathBuf| path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(MAIN_FILE));
     let skills: Vec<_> = paths.iter().filter(is_main).filter_map(|path| path.parent()).collect();
+    if skills.is_empty() {
+        let mut all = WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+        if let Some(hidden) = all.find(|entry| entry.file_name() == MAIN_FILE) {
+            let why = "it is left out, since the name of a folder starts with a dot; give that folder itself, to serve its skills";
+            return Err(Error::new(hidden.path(), why));
+        }
+    }
     let (mut files, mut total) = (Files::new(), 0);
     for path in paths.iter().filter(|path| skills.iter().any(|skill| path.starts_with(skill))) {
         let names: Option<Vec<_>> =

@@ -4,19 +4,22 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use crate::Error;
+use crate::{Error, portable};
 
 const MAX_NAME_CHARS: usize = 64;
 const MAX_DESCRIPTION_CHARS: usize = 1024;
+const MAX_COMPATIBILITY_CHARS: usize = 500;
 
 #[derive(Debug)]
 pub(crate) struct Frontmatter {
     pub(crate) name: String,
     pub(crate) description: String,
-    /// False if its description is too long. Public skills have such ones, and a client that meets one refuses the whole list.
+    /// False if a field breaks the specification. Public skills have such ones, and a client that meets one refuses the whole list.
     pub(crate) can_be_listed: bool,
     /// All of it. Hosts compare this with what they read from the file.
     pub(crate) fields: Map<String, Value>,
+    /// The file as it is sent, if some clients could not read it as it was saved.
+    pub(crate) rewritten: Option<String>,
 }
 
 impl Frontmatter {
@@ -26,7 +29,8 @@ impl Frontmatter {
             let lines = bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
             Error::at_line(path, lines as u64, "this is not UTF-8; save the file in that encoding")
         })?;
-        let yaml = yaml_in(text.trim_start_matches('\u{feff}')).ok_or_else(|| {
+        let text = text.trim_start_matches('\u{feff}');
+        let yaml = yaml_in(text).ok_or_else(|| {
             Error::at_line(
                 path,
                 1,
@@ -36,9 +40,17 @@ impl Frontmatter {
         let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
         let fields: Option<Map<String, Value>> = serde_saphyr::from_str_with_options(yaml, options)
             .map_err(|error| {
-                Error::at_line(path, error.location().map_or(1, |at| at.line()), &error)
+                let line = error.location().map_or(1, |at| at.line());
+                let hint = if has_bare_colon(yaml, line) {
+                    "; a value that has a colon needs quotes around it"
+                } else {
+                    ""
+                };
+                Error::at_line(path, line, format!("{error}{hint}"))
             })?;
-        let fields = fields.unwrap_or_default();
+        let mut fields = fields.unwrap_or_default();
+        let rewritten =
+            portable::rewrite(yaml, &mut fields).map(|start| start + &text[yaml.len()..]);
 
         let refuse = |field: &str, why: &str| {
             let line = (1..).zip(yaml.lines()).find(|(_, line)| line.starts_with(field));
@@ -59,38 +71,44 @@ impl Frontmatter {
         if let Some(folder) = folder.filter(|folder| *folder != name) {
             return Err(refuse("name", &format!("must be that of its folder, `{folder}`")));
         }
-        let can_be_listed = description.chars().count() <= MAX_DESCRIPTION_CHARS;
-        if !can_be_listed {
-            let why = format!(
-                "has more than {MAX_DESCRIPTION_CHARS} characters, so the skill is left out of `skills/list`"
+        let oddities = oddities(&fields);
+        for (field, why) in &oddities {
+            eprintln!(
+                "{}",
+                refuse(field, &format!("{why}, so the skill is left out of `skills/list`"))
             );
-            eprintln!("{}", refuse("description", &why));
         }
-        for (field, why) in oddities(&fields, yaml) {
-            eprintln!("{}", refuse(field, &format!("{why}, or some clients leave the skill out")));
-        }
-        Ok(Self { name, description, can_be_listed, fields })
+        Ok(Self { name, description, can_be_listed: oddities.is_empty(), fields, rewritten })
     }
 }
 
-/// What the official TypeScript client refuses. It leaves out only that skill, so these stay listed.
-fn oddities(fields: &Map<String, Value>, yaml: &str) -> Vec<(&'static str, &'static str)> {
-    let is_short = |text: &str| (1..=500).contains(&text.chars().count());
-    let has_only_text = |all: &Map<_, _>| all.values().all(Value::is_string);
-    let rules = [
-        (yaml.lines().next() == Some("---"), "---", "must have no space after it"),
-        (
-            fields.get("compatibility").is_none_or(|own| own.as_str().is_some_and(is_short)),
-            "compatibility",
-            "must be text of 1 to 500 characters",
-        ),
-        (
-            fields.get("metadata").is_none_or(|own| own.as_object().is_some_and(has_only_text)),
-            "metadata",
-            "must have only text as its values, so put numbers in quotes",
-        ),
-    ];
-    rules.into_iter().filter(|(holds, ..)| !holds).map(|(_, field, why)| (field, why)).collect()
+/// What clients refuse, and only the author can mend.
+fn oddities(fields: &Map<String, Value>) -> Vec<(&'static str, String)> {
+    let mut found = Vec::new();
+    for (field, most) in
+        [("description", MAX_DESCRIPTION_CHARS), ("compatibility", MAX_COMPATIBILITY_CHARS)]
+    {
+        let fits = |text: &str| (1..=most).contains(&text.chars().count());
+        if fields.get(field).is_some_and(|own| !own.as_str().is_some_and(fits)) {
+            found.push((field, format!("must be text of 1 to {most} characters")));
+        }
+    }
+    if fields.get("metadata").is_some_and(|own| !own.is_object()) {
+        found.push(("metadata", "must be a map".to_owned()));
+    }
+    found
+}
+
+/// Whether that line is like `description: Use when: thirsty`, or goes on with such a value.
+fn has_bare_colon(yaml: &str, number: u64) -> bool {
+    (1..).zip(yaml.lines()).any(|(own, line)| {
+        let value = if line.starts_with(' ') {
+            line
+        } else {
+            line.split_once(": ").map_or("", |(_, value)| value)
+        };
+        own == number && (value.contains(": ") || value.ends_with(':'))
+    })
 }
 
 /// With its first line, so that lines have the numbers that they have in the file.

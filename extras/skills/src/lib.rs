@@ -18,6 +18,7 @@ mod error;
 mod folder;
 mod frontmatter;
 mod methods;
+mod portable;
 mod skill;
 
 use std::borrow::Cow;

@@ -9,7 +9,7 @@ use litemcp::server::{Extension, Method};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::skill::{File, Library, Skill};
+use crate::skill::{Library, Skill};
 
 /// A cursor is this, and the URI of the last skill that was sent. So it works on any replica.
 const CURSOR_PREFIX: &str = "v1.";
@@ -32,7 +32,7 @@ pub(crate) fn extension(library: &Arc<Library>) -> Extension {
         list(&listed, cursor.as_deref(), ctx)
     });
     let get = Method::new("skills/get", move |Get { uri }, ctx| {
-        let skill = known.skills.get(&uri).filter(|skill| is_shown(&known.files[skill.main], ctx));
+        let skill = known.skills.get(&uri).filter(|_| ctx.is_listed(&uri));
         let skill =
             skill.ok_or_else(|| ToolError::not_found("no skill has its SKILL.md at this URI"))?;
         Ok(json!({"skill": entry(&known, &uri, skill, ctx)}))
@@ -40,9 +40,12 @@ pub(crate) fn extension(library: &Arc<Library>) -> Extension {
     let extension = Extension::new("io.modelcontextprotocol/skills")
         .method(list.lists_resources().allow_unknown_arguments())
         .method(get.lists_resources().allow_unknown_arguments());
-    (0..library.files.len())
-        .map(|place| resource(library, place))
-        .fold(extension, Extension::register)
+    library.files.iter().enumerate().fold(extension, |extension, (place, file)| {
+        // A skill that is hidden hides all that is in its folder.
+        let skills = file.skills.iter().filter(|uri| **uri != file.uri);
+        let mains = skills.map(|uri| resource(library, library.skills[uri].main));
+        extension.register(mains.fold(resource(library, place), |own, main| own.part_of(&main)))
+    })
 }
 
 fn list(library: &Library, cursor: Option<&str>, ctx: &CallContext) -> ToolResult {
@@ -54,9 +57,9 @@ fn list(library: &Library, cursor: Option<&str>, ctx: &CallContext) -> ToolResul
     })?;
     let (mut page, mut files, mut last) = (Vec::new(), 0, "");
     let rest = library.skills.range::<str, _>((Bound::Excluded(after), Bound::Unbounded));
-    for (uri, skill) in rest.filter(|(_, skill)| {
-        skill.frontmatter.can_be_listed && is_shown(&library.files[skill.main], ctx)
-    }) {
+    for (uri, skill) in
+        rest.filter(|(uri, skill)| skill.frontmatter.can_be_listed && ctx.is_listed(uri))
+    {
         if page.len() >= ctx.page_size() || files >= FILES_PER_PAGE {
             return Ok(json!({"skills": page, "nextCursor": format!("{CURSOR_PREFIX}{last}")}));
         }
@@ -66,29 +69,21 @@ fn list(library: &Library, cursor: Option<&str>, ctx: &CallContext) -> ToolResul
     Ok(json!({"skills": page}))
 }
 
-/// A skill that is hidden hides all that is in its folder.
-fn is_shown(file: &File, ctx: &CallContext) -> bool {
-    file.skills.iter().chain([&file.uri]).all(|uri| ctx.is_listed(uri))
-}
-
 fn entry(library: &Library, uri: &str, skill: &Skill, ctx: &CallContext) -> Value {
     let files = skill.files.iter().map(|&place| &library.files[place]);
     let resources: Vec<_> = files
-        .filter(|file| is_shown(file, ctx))
+        .filter(|file| ctx.is_listed(&file.uri))
         .map(|file| json!({"uri": file.uri, "digest": file.digest, "size": file.bytes.len()}))
         .collect();
     json!({"uri": uri, "frontmatter": skill.frontmatter.fields, "resources": resources})
 }
 
-/// Each file has the name of its skill, so that a `visible` hook that goes by names hides all of them.
+/// Each file has the name of its skill.
 fn resource(library: &Arc<Library>, place: usize) -> Resource {
     let (file, shared) = (&library.files[place], Arc::clone(library));
     let skill = &library.skills[&file.skills[file.skills.len() - 1]].frontmatter;
-    let resource = Resource::new(&file.uri, &skill.name, move |(), ctx| {
+    let resource = Resource::new(&file.uri, &skill.name, move |(), _| {
         let file = &shared.files[place];
-        if !is_shown(file, ctx) {
-            return Err(ToolError::not_found("there is no such resource"));
-        }
         Ok(file.text().map_or_else(|| ResourceContents::bytes(&file.bytes), ResourceContents::text))
     });
     let resource = resource.mime_type(file.media_type()).scopes(&file.scopes);

@@ -64,11 +64,10 @@ impl Library {
             })
             .collect();
         folders.sort();
-        let mut skills = BTreeMap::new();
+        let (mut skills, mut errors) = (BTreeMap::new(), Vec::new());
         for (path, main) in folders {
             let on_disk = folder.join(&files[main].path[start.len()..]);
-            let frontmatter =
-                Frontmatter::parse(&on_disk, &files[main].bytes, path.rsplit('/').next())?;
+            let parsed = Frontmatter::parse(&on_disk, &files[main].bytes, path.rsplit('/').next());
             let (uri, within) = (files[main].uri.clone(), path + "/");
             let first = files.partition_point(|file| file.path < within);
             let own: Vec<_> = (first..files.len())
@@ -82,20 +81,28 @@ impl Library {
                     "a skill can have at most {MAX_SKILL_FILES} files and {} MiB",
                     MAX_SKILL_BYTES >> 20
                 );
-                return Err(Error::new(&on_disk, why));
+                errors.push(Error::new(&on_disk, why));
             }
             for &place in &own {
                 files[place].skills.push(uri.clone());
+            }
+            let Ok(mut frontmatter) = parsed.map_err(|error| errors.push(error)) else { continue };
+            if let Some(text) = frontmatter.rewritten.take() {
+                files[main].digest = digest(text.as_bytes());
+                files[main].bytes = text.into_bytes().into();
             }
             skills.insert(uri, Skill { frontmatter, main, files: own });
         }
         let is_misnamed =
             |file: &&File| file.skills.is_empty() && file.path.to_lowercase().ends_with("skill.md");
-        if let Some(file) = files.iter().find(is_misnamed) {
-            return Err(Error::new(
+        for file in files.iter().filter(is_misnamed) {
+            errors.push(Error::new(
                 &folder.join(&file.path),
                 "it must be named SKILL.md, in capitals",
             ));
+        }
+        if !errors.is_empty() {
+            return Err(Error::of_all(&errors));
         }
         if skills.is_empty() {
             return Err(Error::new(folder, "no folder in it has a SKILL.md"));
@@ -118,10 +125,7 @@ impl Library {
 impl File {
     fn new(path: String, bytes: Cow<'static, [u8]>) -> Self {
         let names: Vec<_> = path.split('/').map(percent_encode).collect();
-        let digest = Sha256::digest(&bytes).iter().fold("sha256:".to_owned(), |mut text, byte| {
-            let _ = write!(text, "{byte:02x}");
-            text
-        });
+        let digest = digest(&bytes);
         Self {
             uri: format!("skill://{}", names.join("/")),
             path,
@@ -148,6 +152,13 @@ impl File {
             None => guess.unwrap_or("application/octet-stream"),
         }
     }
+}
+
+fn digest(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().fold("sha256:".to_owned(), |mut text, byte| {
+        let _ = write!(text, "{byte:02x}");
+        text
+    })
 }
 
 impl fmt::Debug for File {

@@ -87,7 +87,7 @@ impl Entry {
     pub(crate) fn exists_for(&self, caller: Option<&Caller>) -> bool {
         !self.may_be_hidden()
             || self.definition.options.is_list
-            || self.visibility.shows(caller, &self.item())
+            || self.visibility.shows(caller, &self.definition)
     }
 
     pub(crate) fn may_be_hidden(&self) -> bool {

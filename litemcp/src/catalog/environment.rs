@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::access::{Caller, Item};
 use crate::handler::{CallContext, Definition, Shared};
-use crate::threads::{Hooks, catch};
+use crate::threads::Hooks;
 
 #[derive(Default)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent")]
@@ -32,12 +32,11 @@ pub(crate) struct Environment {
 }
 
 impl Environment {
-    /// A mistake is kept, so that it is reported. A hook that panics has not said yes.
+    /// A mistake is kept, so that it is reported.
     pub(crate) fn retains(&self, definition: &Definition) -> bool {
-        let keeps = |keep: &Filter| catch(|| keep(&definition.item())).unwrap_or(false);
         definition.options.is_list
             || definition.options.mistake.is_some()
-            || self.filters.iter().all(keeps)
+            || self.filters.iter().all(|keep| definition.passes(keep))
     }
 
     /// One with the server's state, but of no request.
@@ -59,8 +58,7 @@ impl Visibility {
         !self.0.is_empty()
     }
 
-    /// A hook that panics has not said yes.
-    pub(super) fn shows(&self, caller: Option<&Caller>, item: &Item<'_>) -> bool {
-        self.0.iter().all(|hook| catch(|| hook(caller, item)).unwrap_or(false))
+    pub(super) fn shows(&self, caller: Option<&Caller>, definition: &Definition) -> bool {
+        self.0.iter().all(|hook| definition.passes(&|item| hook(caller, item)))
     }
 }

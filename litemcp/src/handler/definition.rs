@@ -11,7 +11,7 @@ use crate::error::ToolError;
 use crate::json::ReadError;
 use crate::protocol::{Hints, Icon, Kind};
 use crate::schema::{Amend, Schema};
-use crate::threads::{Hooks, TypeMap};
+use crate::threads::{Hooks, TypeMap, catch};
 
 pub(crate) type Handler =
     Box<dyn Fn(Arguments<'_>, &Arc<CallContext>) -> Result<Output, ToolError> + Send + Sync>;
@@ -60,6 +60,8 @@ pub(crate) struct Options {
 
     /// For a method that only describes other entries. Hooks and middleware are asked about those, and not about it.
     pub(crate) is_list: bool,
+    /// The name and the URI of each resource that it is hidden with.
+    pub(crate) wholes: Vec<(String, String)>,
 
     /// Add the arguments of extensions to the input schema.
     pub(crate) amendments: Vec<Amend>,
@@ -99,6 +101,16 @@ impl Definition {
     pub(crate) fn item(&self) -> Item<'_> {
         let uri = (self.kind == Kind::Resource).then_some(&*self.uri);
         Item { kind: self.kind, name: &self.name, uri, hints: self.hints() }
+    }
+
+    /// Whether a hook accepts it, and all that it is a part of. One that panics has not said yes.
+    pub(crate) fn passes(&self, hook: &dyn Fn(&Item<'_>) -> bool) -> bool {
+        let mut wholes = self.options.wholes.iter().map(|(name, uri)| Item {
+            name,
+            uri: Some(uri),
+            ..self.item()
+        });
+        catch(|| hook(&self.item()) && wholes.all(|whole| hook(&whole))).unwrap_or(false)
     }
 
     pub(crate) fn hints(&self) -> Hints {

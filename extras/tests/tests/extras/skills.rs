@@ -88,7 +88,7 @@ fn a_skill_is_listed_with_the_digest_of_each_file() {
 
 #[test]
 fn files_are_served_as_they_were_saved_even_after_they_change() {
-    let main = "\u{feff}---  \r\nname: 'tea'\r\ndescription: >\r\n  Brew:\r\n  gently.\r\nmetadata: {on: no, version: \"1.10\", cups: 2}\r\n---\r\nBody\r\n";
+    let main = "\u{feff}---\r\nname: 'tea' # or tisane\r\ndescription: >\r\n  Brew:\r\n  gently.\r\nmetadata: {on: no, version: \"1.10\"}\r\ncups: [2, true]\r\n---\r\nBody\r\n";
     let files: [(&str, &[u8], &str, &str); 4] = [
         ("tea/SKILL.md", main.as_bytes(), "tea/SKILL.md", "text/markdown"),
         ("tea/a {b} é#.ts", b"let a;\r\n", "tea/a%20%7Bb%7D%20%C3%A9%23.ts", "text/plain"),
@@ -100,10 +100,10 @@ fn files_are_served_as_they_were_saved_even_after_they_change() {
     fs::write(folder.path().join("tea/empty"), "changed").unwrap();
 
     let skill = &list(&client)["skills"][0];
-    let metadata = json!({"on": "no", "version": "1.10", "cups": 2});
+    let metadata = json!({"on": "no", "version": "1.10"});
     assert_eq!(
         skill["frontmatter"],
-        json!({"name": "tea", "description": "Brew: gently.\n", "metadata": metadata})
+        json!({"name": "tea", "description": "Brew: gently.\n", "metadata": metadata, "cups": [2, true]})
     );
     assert_eq!(uris(&skill["resources"]), files.map(|(_, _, uri, _)| uri));
     for (_, bytes, uri, media_type) in files {
@@ -150,8 +150,28 @@ fn a_description_that_clients_refuse_does_not_spoil_the_list() {
 }
 
 #[test]
-fn what_only_some_clients_refuse_is_named_with_its_line() {
-    let odd = "--- \nname: a\ndescription: b\ncompatibility: []\nmetadata: {version: 1.0}\n---";
+fn what_clients_cannot_read_is_sent_in_a_plain_form() {
+    for (saved, sent) in [
+        ("metadata: {version: 1.10}", r#"metadata: {"version":"1.10"}"#),
+        ("metadata:\n  bins: [git]", r#"metadata: {"bins":"[\"git\"]"}"#),
+        ("more: \"a\n  b\"", r#"more: "a b""#),
+        ("more: [a,\n  [b]]", r#"more: ["a",["b"]]"#),
+        ("more: {a: &b c,\n  d: *b}", r#"more: {"a":"c","d":"c"}"#),
+        ("more: |1\n  a", r#"more: " a\n""#),
+    ] {
+        let main = format!("---\ndescription: a\n{saved}\nname: tea\n---\nBody\r\n");
+        let folder = folder(&[("tea/SKILL.md", main.as_bytes())]);
+        let client = client(builder(Skills::from_dir(&folder).unwrap()));
+        let read = client.read("skill://tea/SKILL.md").unwrap().remove(0);
+        let text = read.as_text().unwrap();
+        assert_eq!(text, format!("---\ndescription: \"a\"\n{sent}\nname: \"tea\"\n---\nBody\r\n"));
+        assert_eq!(list(&client)["skills"][0]["resources"][0]["size"], text.len());
+    }
+}
+
+#[test]
+fn what_only_its_author_can_mend_is_named_with_its_line_and_not_listed() {
+    let odd = "---\nname: a\ndescription: b\ncompatibility: []\nmetadata: none\n---";
     let usual =
         "---\r\nname: b\r\ndescription: b\r\ncompatibility: git\r\nmetadata: {v: '1'}\r\n---";
     let folder = folder(&[("a/SKILL.md", odd.as_bytes()), ("b/SKILL.md", usual.as_bytes())]);
@@ -160,8 +180,10 @@ fn what_only_some_clients_refuse_is_named_with_its_line() {
         ran.stderr.lines().filter_map(|line| line.split_once("SKILL.md:")).collect();
     let places: Vec<_> =
         warnings.iter().filter_map(|(_, rest)| rest.split(" must").next()).collect();
-    assert_eq!(places, ["1: `---`", "4: `compatibility`", "5: `metadata`"]);
+    assert_eq!(places, ["4: `compatibility`", "5: `metadata`"]);
     assert!(ran.printed().contains("skill://a/SKILL.md"));
+    let client = client(builder(Skills::from_dir(&folder).unwrap()));
+    assert_eq!(uris(&list(&client)["skills"]), ["b/SKILL.md"]);
 }
 
 #[test]
@@ -198,6 +220,7 @@ fn scopes_and_visible_hide_a_skill_with_its_files() {
             guest.request("skills/get", json!({"uri": "skill://open/secret/SKILL.md"})).is_err()
         );
         assert!(guest.read("skill://open/secret/more.txt").is_err());
+        assert_eq!(uris(&guest.resources().unwrap().into()), ["open/SKILL.md", "open/more.txt"]);
 
         let admin = client.with_caller(Caller::new("admin").with_scopes(["admin"]));
         assert_eq!(uris(&list(&admin)["skills"]).len(), 2);
@@ -207,9 +230,17 @@ fn scopes_and_visible_hide_a_skill_with_its_files() {
     assert_eq!(list(&client(scoped))["skills"], json!([]));
     assert!(all().scopes_of("ope", ["admin"]).is_err());
 
-    let outer_hidden = client(builder(all()).visible(|_, item| item.name() != "open"));
-    assert_eq!(list(&outer_hidden)["skills"], json!([]));
-    assert!(outer_hidden.read("skill://open/secret/SKILL.md").is_err());
+    for outer_hidden in [
+        builder(all()).visible(|_, item| item.name() != "open"),
+        builder(all())
+            .retain(|item| item.uri() != Some("skill://open/SKILL.md"))
+            .register(Resource::new("a://b", "b", |(), _| Ok(""))),
+    ] {
+        let client = client(outer_hidden);
+        assert_eq!(list(&client)["skills"], json!([]));
+        assert!(!json!(client.resources().unwrap()).to_string().contains("skill:"));
+        assert!(client.read("skill://open/secret/SKILL.md").is_err());
+    }
 }
 
 #[test]
@@ -281,6 +312,24 @@ fn a_broken_skill_is_refused_with_its_file_and_line() {
     assert!(
         Skills::from_dir("no-such-folder").unwrap_err().to_string().starts_with("no-such-folder: ")
     );
+}
+
+#[test]
+fn all_broken_skills_are_named_at_once_with_what_to_do() {
+    let colon = b"---\nname: a\ndescription: Use when: thirsty\n---";
+    let below = b"---\nname: b\ndescription: Brew.\n  Use when: thirsty\n---";
+    let message = refusal(&[
+        ("a/SKILL.md", colon),
+        ("b/SKILL.md", below),
+        ("c/SKILL.md", b""),
+        ("d/skill.md", b""),
+    ]);
+    let lines: Vec<_> = message.lines().collect();
+    assert_eq!(lines.iter().map(|line| &line[..2]).collect::<Vec<_>>(), ["/a", "/b", "/c", "/d"]);
+    assert!(lines[..2].iter().all(|line| line.ends_with("needs quotes around it")), "{message}");
+
+    let hidden = refusal(&[(".claude/skills/tea/SKILL.md", main_file("tea").as_bytes())]);
+    assert!(hidden.starts_with("/.claude/skills/tea/SKILL.md: it is left out, since"), "{hidden}");
 }
 
 #[test]

@@ -129,6 +129,14 @@ impl Resource {
         self.with(|own| own.cache = Cache { ttl, scope })
     }
 
+    /// Hides it wherever [`visible`](crate::ServerBuilder::visible) or [`retain`](crate::ServerBuilder::retain) hides `whole`.
+    pub fn part_of(mut self, whole: &Self) -> Self {
+        let Definition { name, uri, options, .. } = &whole.0;
+        self.0.options.wholes.push((name.clone(), uri.clone()));
+        self.0.options.wholes.extend_from_slice(&options.wholes);
+        self
+    }
+
     /// Lets its variables hold `..` or an absolute path. By default such a URI is refused, so that a
     /// handler can join a variable to a folder.
     pub fn allow_paths(self) -> Self {
