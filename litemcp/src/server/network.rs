@@ -82,15 +82,17 @@ impl ServerBuilder {
         self
     }
 
-    /// Serves requests whose `Host` is this name, with any port unless it has one. `*` is any host.
+    /// Serves requests whose `Host` is this name, with any port unless it has one.
+    /// `.example.com` is that name and all below it, and `*` is any host.
     ///
     /// A server on loopback or in another framework serves only loopback names by default, against
     /// DNS rebinding. On another address it serves every name until this is first called.
     #[track_caller]
     pub fn allow_host(mut self, host: impl Into<String>) -> Self {
         let host = host.into();
-        if host != "*" && !is_authority(&host) {
-            self.refuse("allow_host", &format!("is `{host}`, but must be like `mcp.example.com`"));
+        if host != "*" && !is_authority(host.strip_prefix('.').unwrap_or(&host)) {
+            let forms = "`mcp.example.com`, or `.example.com` for all names below that";
+            self.refuse("allow_host", &format!("is `{host}`, but must be like {forms}"));
         }
         self.http.hosts.push(host);
         self
@@ -102,5 +104,14 @@ fn is_path(text: &str) -> bool {
 }
 
 fn is_authority(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-._:[]".contains(c))
+    let with_port = text.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
+    let host = with_port.map_or(text, |(host, _)| host);
+    let is_label = |label: &str| {
+        !label.is_empty()
+            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+    };
+    match host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        Some(address) => address.parse::<std::net::Ipv6Addr>().is_ok(),
+        None => host.strip_suffix('.').unwrap_or(host).split('.').all(is_label),
+    }
 }

@@ -34,14 +34,22 @@ fn days_of_months(year: u32) -> [u64; 12] {
     [31, 28 + u64::from(is_leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
 }
 
-/// The Unix seconds of `Sun, 06 Nov 1994 08:49:37 GMT`.
+/// The Unix seconds of `Sun, 06 Nov 1994 08:49:37 GMT`, of `Sunday, 06-Nov-94 08:49:37 GMT` or of `Sun Nov  6 08:49:37 1994`.
 pub(crate) fn parse_http_date(text: &str) -> Option<u64> {
-    let words: Vec<_> = text.trim().split([' ', ':']).collect();
-    let [_, day, month, year, hour, minute, second, "GMT"] = words[..] else { return None };
+    let words: Vec<_> =
+        text.trim().split([' ', ':', '-']).filter(|word| !word.is_empty()).collect();
+    let ([_, day, month, year, hour, minute, second, "GMT"]
+    | [_, month, day, hour, minute, second, year]) = words[..]
+    else {
+        return None;
+    };
     let [day, hour, minute, second] =
         [day, hour, minute, second].map(|word| word.parse::<u8>().ok().map(u64::from));
     let (year, month) =
         (u32::from(year.parse::<u16>().ok()?), MONTHS.iter().position(|name| *name == month)?);
+    // RFC 9110 reads two digits as a year that is at most 50 ahead.
+    let latest = Civil::at(unix_milliseconds(std::time::Duration::ZERO) / 1000).year + 50;
+    let year = if year < 100 { latest - (latest - year) % 100 } else { year };
     let earlier =
         (1970..year).flat_map(days_of_months).chain(days_of_months(year).into_iter().take(month));
     let days = earlier.sum::<u64>() + day?.checked_sub(1)?;

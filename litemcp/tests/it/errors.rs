@@ -223,6 +223,7 @@ fn an_http_status_gives_the_code_and_the_retry_policy() {
         (404, Some("1"), NotFound, [false, false], None),
         (409, None, Conflict, [false, false], None),
         (429, Some(" 1.5 "), RateLimited, [true, false], Some(1500)),
+        (429, Some("Sunday, 06-Nov-94 08:49:37 GMT"), RateLimited, [true, false], Some(0)),
         (429, Some("Sun, 06 Nov 1994 08:49:37 GMT"), RateLimited, [true, false], Some(0)),
         (429, Some("-1"), RateLimited, [true, false], None),
         (429, Some("soon"), RateLimited, [true, false], None),
@@ -260,10 +261,11 @@ fn an_http_status_gives_the_code_and_the_retry_policy() {
 #[test]
 fn a_date_in_retry_after_is_the_time_until_then() {
     let now = std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs();
-    for seconds in (1..60).map(|step| step * 2_345_678) {
+    let forms = ["%a, %d %b %Y %T GMT", "%A, %d-%b-%y %T GMT", "%a %b %e %T %Y"];
+    for (seconds, form) in (1..180).map(|step| step * 2_345_678).zip(forms.iter().cycle()) {
         let date = chrono::DateTime::from_timestamp((now + seconds).cast_signed(), 0)
             .unwrap()
-            .format("%a, %d %b %Y %T GMT");
+            .format(form);
         let wait = ToolError::from_http_status(429, Some(&date.to_string()), "failed")
             .retry_after()
             .unwrap();

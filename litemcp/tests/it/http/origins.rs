@@ -45,6 +45,29 @@ fn on_loopback_a_host_must_be_loopback_or_allowed() {
 }
 
 #[test]
+fn a_leading_dot_allows_a_domain_and_all_below_it() {
+    let server = Running::new(echo().allow_host(".tunnel.example").allow_host("[fd00::1]:80"));
+    let status = |host| post(&server, &format!("Host: {host}")).status;
+    assert_eq!(
+        ["a.tunnel.example", "a.b.TUNNEL.example:443", "tunnel.example", "[fd00::1]:80"]
+            .map(status),
+        [200; 4]
+    );
+    assert_eq!(["atunnel.example", "a.tunnel.example.org", "example"].map(status), [403; 3]);
+}
+
+#[test]
+fn what_could_match_nothing_is_refused_at_start_up() {
+    for host in
+        [".", "..example", "*.example", "a..example", "example:", "example:http", ":80", "fd00::1"]
+    {
+        assert!(echo().allow_host(host).build().is_err(), "{host}");
+        assert!(echo().allow_origin(format!("https://{host}")).build().is_err(), "{host}");
+    }
+    assert!(echo().allow_origin("https://.example").build().is_err());
+}
+
+#[test]
 fn on_another_address_any_host_is_served_until_one_is_named() {
     assert_eq!(post(&Running::at(echo(), "0.0.0.0:0"), "Host: mcp:8080").status, 200);
     assert_eq!(

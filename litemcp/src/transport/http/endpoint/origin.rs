@@ -12,9 +12,7 @@ pub(super) fn check(
     settings: &Settings,
     may_be_local: bool,
 ) -> Result<(), Response> {
-    let lists = |allowed: &[String], value: &str| {
-        allowed.iter().any(|one| one == "*" || one.eq_ignore_ascii_case(value))
-    };
+    let lists = |allowed: &[String], value: &str| allowed.iter().any(|one| covers(one, value));
     for origin in head.values("origin") {
         let is_local =
             origin.split_once("://").is_some_and(|(_, authority)| is_loopback(host_of(authority)));
@@ -34,6 +32,14 @@ pub(super) fn check(
         }
     }
     Ok(())
+}
+
+fn covers(allowed: &str, value: &str) -> bool {
+    let Some(domain) = allowed.strip_prefix('.') else {
+        return allowed == "*" || allowed.eq_ignore_ascii_case(value);
+    };
+    let end = value.len().checked_sub(allowed.len()).and_then(|start| value.get(start..));
+    value.eq_ignore_ascii_case(domain) || end.is_some_and(|end| end.eq_ignore_ascii_case(allowed))
 }
 
 fn host_of(authority: &str) -> &str {
