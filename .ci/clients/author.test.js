@@ -172,7 +172,8 @@ test("server.json has each package with its settings, and nothing of this machin
   const server = await listed();
   assert.deepEqual(server.repository, { url: "https://github.com/example/shop", source: "github", subfolder: "till" });
   assert.deepEqual(server.packages.map(({ registryType }) => registryType), ["mcpb", "npm", "pypi"]);
-  for (const { environmentVariables, packageArguments } of server.packages.slice(1)) {
+  for (const { environmentVariables, packageArguments, fileSha256 } of server.packages.slice(1)) {
+    assert.equal(fileSha256, undefined);
     assert.deepEqual([environmentVariables[0].name, environmentVariables[0].isSecret, packageArguments[0].name], ["TILL_TOKEN", true, "--limit"]);
   }
   assert.doesNotMatch(JSON.stringify(server), new RegExp(`private|${tmpdir()}`));

@@ -101,9 +101,8 @@ impl Package {
         if wants(Format::Npm) {
             let name = self.npm_name.clone().unwrap_or_else(|| bin.to_lowercase());
             archives.extend(npm::packages(&release, &name)?);
-            let mut entry = release.declared.registry_entry("npm", "npx", &name, &version);
-            entry["fileSha256"] = archives.last().map(Archive::sha256).into();
-            listed.push(entry);
+            // The registry refuses a hash for any package but a bundle.
+            listed.push(release.declared.registry_entry("npm", "npx", &name, &version));
         }
         if wants(Format::Wheel) {
             let (name, version) = (
