@@ -229,6 +229,14 @@ impl<'v> Rewriter<'v> {
             {
                 false
             }
+            // `none` may be the one name in a list, and to drop it could widen the call to everything.
+            (Repair::Lenient, Shape::String(text))
+                if self
+                    .item_of_wanted_list(rules, json)
+                    .is_some_and(|item| self.walk.rules(item).admits.overlaps(Types::STRING)) =>
+            {
+                is_one_of(text, &["null", "undefined"])
+            }
             (Repair::Lenient, Shape::String(text)) if !admitted.overlaps(Types::STRING) => {
                 is_one_of(text, &["", "null", "none", "nil", "undefined", "n/a"])
             }

@@ -190,3 +190,15 @@ fn one_value_is_taken_where_a_list_is_wanted() {
     // A list that is cut short is no tag.
     got(json!({"tags": "[\"a\", "})).unwrap_err();
 }
+
+#[test]
+fn a_word_for_nothing_stays_where_it_can_be_a_name() {
+    let lists = zod::object()
+        .opt("names", zod::array(zod::string()))
+        .opt("ids", zod::array(zod::integer()));
+    let tool = Tool::new("t", "", |arguments: Value, _| Ok(arguments)).input(lists);
+    let client = Client::new(builder().lenient().register(tool).build().unwrap());
+    let call = |word| client.call::<Value>("t", json!({"names": word, "ids": word})).unwrap();
+    assert_eq!(["none", "nil"].map(call), [json!({"names": ["none"]}), json!({"names": ["nil"]})]);
+    assert_eq!(["", "null", "undefined"].map(call), [json!({}), json!({}), json!({})]);
+}
