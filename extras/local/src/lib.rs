@@ -10,5 +10,5 @@ mod workspace;
 
 pub use cap_std;
 
-pub use crate::run::{Finished, run, run_async};
+pub use crate::run::{Finished, output, output_async, run, run_async};
 pub use crate::workspace::Workspace;

@@ -26,13 +26,14 @@ fn server() -> ServerBuilder {
         Tool::new(name, "Runs", |arguments: Value, ctx| run_command(ctx, &mut command(&arguments)?))
     };
     let whole = Tool::new("whole", "Measures", |arguments: Value, ctx| {
-        Ok(format!(
-            "{:?}",
-            run_command(ctx, &mut command(&arguments)?)?.raw_output().map(<[u8]>::len)
-        ))
+        let output = litemcp_local::output(ctx, &mut command(&arguments)?)?;
+        let (code, stderr) = (output.status.code(), String::from_utf8(output.stderr)?);
+        Ok(format!("{code:?} {} {stderr}", output.stdout.len()))
     });
     let place = Tool::new("place", "Names the folder", |(), ctx| {
-        Ok(ctx.state_per_call::<Workspace>()?.path_of(".")?.display().to_string())
+        let workspace = ctx.state_per_call::<Workspace>()?;
+        assert_eq!(workspace.folders().next(), Some(&*workspace.path_of(".")?));
+        Ok(workspace.path_of(".")?.display().to_string())
     });
     let builder = ServerBuilder::new("local", "1.0.0")
         .state_per_call(Workspace::of_host)

@@ -7,7 +7,7 @@ mod running;
 mod tree;
 
 use std::future::poll_fn;
-use std::process::{Command, ExitStatus};
+use std::process::{self, Command, ExitStatus};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Poll, Waker};
 use std::thread;
@@ -20,6 +20,8 @@ use litemcp::{CallContext, ToolError};
 
 use self::running::Running;
 
+type Result<T> = std::result::Result<T, ToolError>;
+
 /// A command that has ended by itself. A tool can return it: the output is then its text, and
 /// the call fails unless the command has succeeded.
 #[derive(Clone, Debug)]
@@ -28,7 +30,7 @@ pub struct Finished {
     program: String,
     status: ExitStatus,
     output: String,
-    whole: Option<Vec<u8>>,
+    stdout: Option<Vec<u8>>,
 }
 
 impl Finished {
@@ -44,14 +46,15 @@ impl Finished {
         &self.output
     }
 
-    /// The same with nothing taken out, for a tool that parses it. `None` if it has more than 4 MiB.
-    pub fn raw_output(&self) -> Option<&[u8]> {
-        self.whole.as_deref()
+    fn split(self) -> Result<process::Output> {
+        let why = || format!("`{}` has printed more than 16 MiB; ask for less", self.program);
+        let stdout = self.stdout.ok_or_else(|| ToolError::invalid_input(why()))?;
+        Ok(process::Output { status: self.status, stdout, stderr: self.output.into() })
     }
 }
 
 impl IntoToolOutput for Finished {
-    fn into_tool_output(self) -> Result<Output, ToolError> {
+    fn into_tool_output(self) -> Result<Output> {
         let Self { program, status, output, .. } = self;
         match &*output {
             _ if !status.success() => {
@@ -75,8 +78,27 @@ fn with_output(error: ToolError, output: String) -> ToolError {
 ///
 /// Its input is empty, and its output is taken, whatever `command` says of them. It does not inherit the
 /// [server's secrets](litemcp::ServerBuilder::secret_variables), except those that `command` sets itself.
-pub fn run(ctx: &CallContext, command: &mut Command) -> Result<Finished, ToolError> {
-    let (mut running, started) = (Running::start(ctx, command)?, Instant::now());
+pub fn run(ctx: &CallContext, command: &mut Command) -> Result<Finished> {
+    wait(Running::start(ctx, command, false)?)
+}
+
+/// Like [`run`], for an `async` handler. Dropping the future ends the command, which blocks for up to a second.
+pub async fn run_async(ctx: &CallContext, command: &mut Command) -> Result<Finished> {
+    wait_async(Running::start(ctx, command, false)?).await
+}
+
+/// Like [`run`], for parsing: `stdout` is whole, up to 16 MiB, and `stderr` is as [`Finished::output`] has it.
+pub fn output(ctx: &CallContext, command: &mut Command) -> Result<process::Output> {
+    wait(Running::start(ctx, command, true)?)?.split()
+}
+
+/// Like [`output()`], for an `async` handler.
+pub async fn output_async(ctx: &CallContext, command: &mut Command) -> Result<process::Output> {
+    wait_async(Running::start(ctx, command, true)?).await?.split()
+}
+
+fn wait(mut running: Running<'_>) -> Result<Finished> {
+    let started = Instant::now();
     loop {
         match running.look() {
             Some(outcome) => return outcome,
@@ -85,9 +107,7 @@ pub fn run(ctx: &CallContext, command: &mut Command) -> Result<Finished, ToolErr
     }
 }
 
-/// Like [`run`], for an `async` handler. Dropping the future ends the command, which blocks for up to a second.
-pub async fn run_async(ctx: &CallContext, command: &mut Command) -> Result<Finished, ToolError> {
-    let mut running = Running::start(ctx, command)?;
+async fn wait_async(mut running: Running<'_>) -> Result<Finished> {
     // A thread stands in for a timer, so that this needs no runtime.
     let waker = Arc::new(Mutex::new(Waker::noop().clone()));
     let (weak, started) = (Arc::downgrade(&waker), Instant::now());

@@ -1,8 +1,7 @@
 //! Keeps the start and the end of what a command prints, and makes them text for a model.
 
 use std::collections::VecDeque;
-use std::io::{self, BufReader, Write};
-use std::process::Command;
+use std::io::{self, BufReader, PipeWriter, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -11,33 +10,32 @@ use std::time::{Duration, Instant};
 const SHOWN_START_BYTES: usize = 6000;
 const SHOWN_END_BYTES: usize = 12_000;
 /// More is kept than is shown, since escapes and progress bars are yet to be taken out.
-const TAIL_BYTES: usize = 256 << 10;
-const HEAD_BYTES: usize = 4 << 20;
+pub(super) const KEPT_BYTES: usize = 256 << 10;
 
 pub(super) struct Collector {
     kept: Shared,
     reader: JoinHandle<()>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Shared(Arc<Mutex<Kept>>);
 
 #[derive(Default)]
 struct Kept {
     head: Vec<u8>,
+    head_bytes: usize,
     /// The bytes between the two.
     dropped: u64,
     tail: VecDeque<u8>,
 }
 
 impl Collector {
-    /// Both streams of the command share one pipe, which keeps their order.
-    pub(super) fn start(command: &mut Command) -> io::Result<Self> {
-        let ((input, pipe), kept) = (io::pipe()?, Shared::default());
-        command.stdout(pipe.try_clone()?).stderr(pipe);
+    pub(super) fn start(head_bytes: usize) -> io::Result<(Self, PipeWriter)> {
+        let (input, pipe) = io::pipe()?;
+        let kept = Shared(Arc::new(Kept { head_bytes, ..Kept::default() }.into()));
         let (mut input, mut own) = (BufReader::with_capacity(64 << 10, input), kept.clone());
         let reader = thread::Builder::new().spawn(move || _ = io::copy(&mut input, &mut own))?;
-        Ok(Self { kept, reader })
+        Ok((Self { kept, reader }, pipe))
     }
 
     /// A process that could not be ended may keep the pipe open.
@@ -86,10 +84,10 @@ impl Shared {
 impl Write for Shared {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let kept = &mut *self.lock();
-        let (first, rest) = bytes.split_at(bytes.len().min(HEAD_BYTES - kept.head.len()));
+        let (first, rest) = bytes.split_at(bytes.len().min(kept.head_bytes - kept.head.len()));
         kept.head.extend(first);
         kept.tail.extend(rest);
-        let excess = kept.tail.len().saturating_sub(TAIL_BYTES);
+        let excess = kept.tail.len().saturating_sub(KEPT_BYTES);
         kept.tail.drain(..excess);
         kept.dropped += excess as u64;
         Ok(bytes.len())

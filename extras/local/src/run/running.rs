@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use litemcp::prelude::*;
 
-use super::output::Collector;
+use super::output::{Collector, KEPT_BYTES};
 use super::tree::Tree;
-use super::{Finished, with_output};
+use super::{Finished, Result, with_output};
 
 /// How long a command has between being asked to end and being killed.
 const GRACE: Duration = Duration::from_secs(1);
@@ -21,13 +21,15 @@ pub(super) struct Running<'c> {
     /// Absent once it has ended.
     tree: Option<Tree>,
     output: Collector,
+    /// Without it, both streams share one pipe, which keeps their order.
+    stdout: Option<Collector>,
     reported: Instant,
     /// At the deadline itself the server answers, without the output. So the command is stopped this long before.
     margin: Duration,
 }
 
 impl<'c> Running<'c> {
-    pub(super) fn start(ctx: &'c CallContext, command: &mut Command) -> Result<Self, ToolError> {
+    pub(super) fn start(ctx: &'c CallContext, command: &mut Command, split: bool) -> Result<Self> {
         let (program, now) = (command.get_program().display().to_string(), Instant::now());
         if ctx.is_cancelled() {
             return Err(ToolError::timeout(format!(
@@ -39,22 +41,27 @@ impl<'c> Running<'c> {
                 command.env_remove(name);
             }
         }
-        let output = Collector::start(command).or_internal("no thread or pipe is left")?;
+        let collect = |bytes| Collector::start(bytes).or_internal("no thread or pipe is left");
+        let (output, pipe) = collect(KEPT_BYTES)?;
+        let (stdout, own) = split.then(|| collect(16 << 20)).transpose()?.unzip();
+        command.stdout(own.map_or_else(|| pipe.try_clone(), Ok)?).stderr(pipe);
         let tree = Tree::spawn(command.stdin(Stdio::null()));
         // The pipe ends only when the command's own copies of it are closed.
         command.stdout(Stdio::null()).stderr(Stdio::null());
         let tree = Some(tree.map_err(|why| not_started(command, &program, &why))?);
         let left = ctx.deadline().map_or(Duration::MAX, |deadline| deadline - now);
-        Ok(Self { ctx, program, tree, output, reported: now, margin: (left / 4).min(3 * GRACE) })
+        let margin = (left / 4).min(3 * GRACE);
+        Ok(Self { ctx, program, tree, output, stdout, reported: now, margin })
     }
 
     /// `None` while it goes on.
-    pub(super) fn look(&mut self) -> Option<Result<Finished, ToolError>> {
+    pub(super) fn look(&mut self) -> Option<Result<Finished>> {
         let is_late = self.ctx.deadline().is_some_and(|end| Instant::now() + self.margin >= end);
         let why = match self.tree.as_mut()?.try_wait() {
             Ok(Some(status)) => {
                 let (output, program) = (self.end(), self.program.clone());
-                return Some(Ok(Finished { program, status, output, whole: self.output.whole() }));
+                let stdout = self.stdout.as_ref().and_then(Collector::whole);
+                return Some(Ok(Finished { program, status, output, stdout }));
             }
             Err(_) => "it cannot be watched",
             Ok(None) if is_late => "the call has reached its time limit",
@@ -81,7 +88,8 @@ impl<'c> Running<'c> {
     /// Ends all that still runs, and gives the output.
     fn end(&mut self) -> String {
         self.tree.take().into_iter().for_each(|tree| tree.end(self.margin / 3));
-        self.output.await_end(Instant::now() + self.margin / 3);
+        let until = Instant::now() + self.margin / 3;
+        self.stdout.iter().chain([&self.output]).for_each(|stream| stream.await_end(until));
         self.output.excerpt()
     }
 }

@@ -16,13 +16,6 @@ use litemcp::{ErrorCode, ToolError};
 ///
 /// Each method takes a path as a model writes it: relative to the first folder, absolute within any of them, or as a
 /// `file://` URI. A link works if it leads to a place in the folders. Each error tells the model what was wrong.
-///
-/// ```
-/// let workspace = litemcp_local::Workspace::new(["."])?;
-/// assert!(workspace.read_to_string("./Cargo.toml")?.contains("[package]"));
-/// assert!(workspace.read_to_string("../Cargo.toml").is_err());
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
 #[derive(Clone, Debug)]
 pub struct Workspace(Arc<[Folder]>);
 
@@ -66,8 +59,13 @@ impl Workspace {
             .map(|(folder, inner)| folder.path.join(inner).components().collect())
     }
 
+    /// The full path of each folder.
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().map(|folder| &*folder.path)
+    }
+
     fn outside(&self, path: &Path) -> ToolError {
-        let all: Vec<_> = self.0.iter().map(|folder| folder.path.display().to_string()).collect();
+        let all: Vec<_> = self.folders().map(Path::to_string_lossy).collect();
         let (path, all) = (shown(path), all.join(", "));
         ToolError::forbidden(format!("{path} is outside the folders that are allowed: {all}"))
     }

@@ -73,9 +73,11 @@ fn a_failure_is_an_error_with_the_output() {
 }
 
 #[test]
-fn raw_output_is_whole_or_absent() {
-    assert_eq!(text(&reply_to("whole", &json!({"role": "greeter"}))), "Some(78)");
-    assert_eq!(text(&reply_to("whole", &json!({"role": "spill"}))), "None");
+fn for_parsing_the_streams_are_apart_and_the_output_is_whole() {
+    let whole = |role| text(&reply_to("whole", &json!({"role": role}))).to_owned();
+    assert_eq!(whole("greeter"), "Some(0) 48 [None, Some(\"plain\")]");
+    assert_eq!(whole("failure"), "Some(3) 0 it broke");
+    assert!(whole("spill").contains("has printed more than 16 MiB"));
 }
 
 #[test]
