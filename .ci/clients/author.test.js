@@ -90,6 +90,12 @@ for (const host of Object.keys(HOSTS)) {
   });
 }
 
+test("a project's entry for `dev` has no path of this machine", async () => {
+  const entry = await run(["cargo", "run", "--quiet", "--", "install", "claude-code", "--dev", "--project", "--print"], { env: { ...variables, TILL_TOKEN: "sesame" } });
+  const { command, args } = JSON.parse(entry).mcpServers.till;
+  assert.deepEqual([command, ...args.slice(0, 3)], ["cargo-litemcp", "dev", "--manifest-path", "Cargo.toml"]);
+});
+
 /** An environment with an empty home folder, and only these programs. */
 async function withoutRust(t, programs) {
   const home = await temporaryFolder(t);

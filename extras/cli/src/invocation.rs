@@ -8,6 +8,7 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, FromArgMatches};
 use litemcp::ServerBuilder;
 
@@ -51,7 +52,9 @@ impl Invocation {
             version.action(ArgAction::SetTrue).help("Print the server's name and version");
         let mut program = level::add_commands(level::add_unless_taken(program, version));
         let words = words_for(&program);
-        let matches = program.try_get_matches_from_mut(words).unwrap_or_else(|error| error.exit());
+        let matches = program
+            .try_get_matches_from_mut(words)
+            .unwrap_or_else(|error| with_hint(error, &program).exit());
         let action = match matches.subcommand_name() {
             _ if matches.try_get_one(VERSION).ok().flatten() == Some(&true) => Action::Version,
             Some(_) => Action::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()),
@@ -64,6 +67,21 @@ impl Invocation {
         };
         Self::new(action, matches)
     }
+}
+
+/// For a setting that comes after the command, clap's own tip is to pass it as a value.
+fn with_hint(mut error: clap::Error, program: &clap::Command) -> clap::Error {
+    if error.kind() == ErrorKind::UnknownArgument
+        && let Some(ContextValue::String(flag)) = error.get(ContextKind::InvalidArg)
+        && Options::add_to(program.clone())
+            .get_arguments()
+            .any(|arg| level::has_long(arg, flag.trim_start_matches('-')))
+    {
+        let hint = format!("put '{flag}' before the command");
+        error.remove(ContextKind::SuggestedArg);
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![hint.into()]));
+    }
+    error
 }
 
 /// Where a command ends a list of values, clap would also take the `read` of `--tools read` for that command.

@@ -31,12 +31,19 @@ impl Launch {
         Ok(Self(vec![text(as_started.as_ref().unwrap_or(&own).as_os_str())?]))
     }
 
-    /// For a file that other machines read too: its name alone, if that is how `PATH` finds it.
+    /// For a file that other machines read too: its name alone, if that is how `PATH` finds it, and a relative manifest.
     pub(crate) fn shared(mut self) -> Self {
         if let Some(program) = self.0.first_mut()
             && find_program(stem(program)).is_some_and(|found| found == Path::new(program))
         {
             *program = stem(program).to_owned();
+        }
+        let here = env::current_dir().unwrap_or_default();
+        if let [_, _, flag, manifest, ..] = &mut self.0[..]
+            && flag == "--manifest-path"
+            && let Ok(within) = Path::new(manifest).strip_prefix(here)
+        {
+            *manifest = within.display().to_string();
         }
         self
     }

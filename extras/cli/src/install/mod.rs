@@ -9,6 +9,8 @@ mod overview;
 mod place;
 mod toml;
 
+use std::path::Path;
+
 use clap::{Arg, ArgMatches, Args};
 use serde_json::Value;
 
@@ -136,6 +138,9 @@ impl Install {
             ));
         } else if !before.is_empty() && before != now {
             told.push(format!("Its arguments were `{before}`, and are now `{now}`."));
+        }
+        if self.scope.project && Path::new(&entry.launch.0[0]).is_absolute() {
+            told.push("It names the program by its path here. For other machines, put the program on PATH and run this again.".to_owned());
         }
         if !entry.inherited.is_empty() {
             told.push(format!(

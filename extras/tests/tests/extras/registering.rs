@@ -105,8 +105,11 @@ fn a_project_gets_no_secret() {
             let run = |line: &str| {
                 home.enter(shop(&format!("{line} {host} --project")).current_dir(&folder))
             };
+            let printed = run(&format!("{given} ./src install")).printed();
             assert!(
-                run(&format!("{given} ./src install")).printed().contains("Set SHOP_TOKEN before")
+                ["Set SHOP_TOKEN before", "put the program on PATH"]
+                    .iter()
+                    .all(|told| printed.contains(told))
             );
             let text = read(&folder.join(name));
             assert!(

@@ -195,3 +195,12 @@ fn http_is_open_to_the_network_only_if_told_so() {
         assert_eq!(post(&url, header, &add).split(' ').nth(1), Some(status));
     }
 }
+
+#[test]
+fn a_setting_after_the_command_is_sent_before_it() {
+    for (line, flag) in
+        [("list --read-only", "--read-only"), ("install codex --token=a", "--token")]
+    {
+        run(&mut shop(line), "").assert_failed(2, &format!("put '{flag}' before the command"));
+    }
+}
