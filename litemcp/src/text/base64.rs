@@ -1,27 +1,29 @@
 //! Standard, padded Base64 (RFC 4648, section 4).
 //!
-//! Each direction has two passes without a branch: one moves bits, eight symbols at a time, and the other turns
-//! values into symbols or back, which compiles to vector instructions.
+//! Encoding looks up two symbols at a time. Decoding has two passes without a branch: one turns symbols into values,
+//! which compiles to vector instructions, and the other moves their bits, eight at a time.
 
 /// So many groups of eight symbols take both passes together, while they are in the cache.
 const GROUPS: usize = 256;
 /// No symbol has this value.
 const INVALID: u8 = 64;
 
-pub(crate) fn encode(bytes: &[u8]) -> String {
-    let mut text = Vec::with_capacity(bytes.len().div_ceil(6) * 8);
-    for part in bytes.chunks(6 * GROUPS) {
-        let (start, (groups, rest)) = (text.len(), part.as_chunks::<6>());
-        let mut last = [0; 6];
-        last[..rest.len()].copy_from_slice(rest);
-        text.resize(start + part.len().div_ceil(6) * 8, 0);
-        let (places, _) = text[start..].as_chunks_mut::<8>();
-        for (place, group) in places.iter_mut().zip(groups) {
-            *place = spread(*group);
-        }
-        places.get_mut(groups.len()).into_iter().for_each(|place| *place = spread(last));
-        text[start..].iter_mut().for_each(|value| *value = symbol_of(*value));
+/// The two symbols for each twelve bits.
+static PAIRS: [[u8; 2]; 4096] = {
+    let symbols = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let (mut pairs, mut bits) = ([[0; 2]; 4096], 0);
+    while bits < pairs.len() {
+        pairs[bits] = [symbols[bits >> 6], symbols[bits & 63]];
+        bits += 1;
     }
+    pairs
+};
+
+pub(crate) fn encode(bytes: &[u8]) -> String {
+    let ((groups, rest), mut last) = (bytes.as_chunks::<6>(), [0; 6]);
+    last[..rest.len()].copy_from_slice(rest);
+    let mut text =
+        groups.iter().chain([&last]).map(|six| spread(*six)).collect::<Vec<_>>().into_flattened();
     text.truncate((bytes.len() * 4).div_ceil(3));
     text.resize(bytes.len().div_ceil(3) * 4, b'=');
     String::from_utf8(text).unwrap_or_default()
@@ -49,11 +51,11 @@ pub(crate) fn decode(text: &str) -> Option<Vec<u8>> {
     Some(bytes)
 }
 
-/// Gives each six bits a byte of their own.
 fn spread(six: [u8; 6]) -> [u8; 8] {
-    let bits = u64::from_be_bytes([0, six[0], six[1], six[2], 0, six[3], six[4], six[5]]);
-    let bits = (bits << 4 & 0x0FFF_0000_0FFF_0000) | (bits & 0x0000_0FFF_0000_0FFF);
-    ((bits << 2 & 0x3F00_3F00_3F00_3F00) | (bits & 0x003F_003F_003F_003F)).to_be_bytes()
+    let bits = u64::from(u32::from_be_bytes([six[0], six[1], six[2], six[3]])) << 16
+        | u64::from(u16::from_be_bytes([six[4], six[5]]));
+    let pair = |shift: u32| u64::from(u16::from_le_bytes(PAIRS[(bits >> shift & 0xFFF) as usize]));
+    (pair(36) | pair(24) << 16 | pair(12) << 32 | pair(0) << 48).to_le_bytes()
 }
 
 fn gather(values: [u8; 8]) -> [u8; 6] {
@@ -66,13 +68,6 @@ fn gather(values: [u8; 8]) -> [u8; 6] {
 /// Each range of the alphabet, as its first value, its first symbol and its length.
 const RANGES: [(u8, u8, u8); 5] =
     [(0, b'A', 26), (26, b'a', 26), (52, b'0', 10), (62, b'+', 1), (63, b'/', 1)];
-
-fn symbol_of(value: u8) -> u8 {
-    let shift = |shift, &(first, symbol, _): &(u8, u8, u8)| {
-        if value >= first { symbol.wrapping_sub(first) } else { shift }
-    };
-    value.wrapping_add(RANGES.iter().fold(0, shift))
-}
 
 fn value_of(symbol: u8) -> u8 {
     RANGES.iter().fold(INVALID, |value, &(first, start, length)| {
