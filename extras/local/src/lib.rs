@@ -12,3 +12,5 @@ pub use cap_std;
 
 pub use crate::run::{Finished, output, output_async, run, run_async};
 pub use crate::workspace::Workspace;
+
+type Result<T> = std::result::Result<T, litemcp::ToolError>;

@@ -25,15 +25,17 @@ fn server() -> ServerBuilder {
     let runner = |name| {
         Tool::new(name, "Runs", |arguments: Value, ctx| run_command(ctx, &mut command(&arguments)?))
     };
-    let whole = Tool::new("whole", "Measures", |arguments: Value, ctx| {
-        let output = litemcp_local::output(ctx, &mut command(&arguments)?)?;
-        let (code, stderr) = (output.status.code(), String::from_utf8(output.stderr)?);
-        Ok(format!("{code:?} {} {stderr}", output.stdout.len()))
-    });
-    let place = Tool::new("place", "Names the folder", |(), ctx| {
+    let whole = |name| {
+        Tool::new(name, "Measures", |arguments: Value, ctx| {
+            let output = litemcp_local::output(ctx, &mut command(&arguments)?)?;
+            let (code, stderr) = (output.status.code(), String::from_utf8(output.stderr)?);
+            Ok(format!("{code:?} {} {stderr}", output.stdout.len()))
+        })
+    };
+    let place = Tool::new("place", "Names the folder", |arguments: Value, ctx| {
         let workspace = ctx.state_per_call::<Workspace>()?;
         assert_eq!(workspace.folders().next(), Some(&*workspace.path_of(".")?));
-        Ok(workspace.path_of(".")?.display().to_string())
+        Ok(workspace.path_of(arguments["path"].as_str().unwrap_or("."))?.display().to_string())
     });
     let builder = ServerBuilder::new("local", "1.0.0")
         .state_per_call(Workspace::of_host)
@@ -44,7 +46,8 @@ fn server() -> ServerBuilder {
         .register(runner("job").task());
     let builder = builder
         .register(runner("hasty").timeout(Duration::from_secs(4)))
-        .register(whole)
+        .register(whole("whole"))
+        .register(whole("hasty_whole").timeout(Duration::from_secs(4)))
         .register(place);
     #[cfg(unix)]
     let builder = builder.register(later::definition());
@@ -94,11 +97,14 @@ pub fn run(variant: &str) -> io::Result<ExitCode> {
                 .try_for_each(|_| io::stdout().write_all(block.as_bytes()))?;
             println!("the end");
         }
-        role @ ("parent" | "leaver") => {
+        role @ ("parent" | "leaver" | "hider") => {
             let mut child = again("local holder")?;
+            if role == "hider" && cfg!(target_os = "linux") {
+                child.env_clear().env("WORKSHOP", "local holder");
+            }
             // On Linux it also leaves the group, as a daemon would.
             #[cfg(unix)]
-            if role == "leaver" && cfg!(target_os = "linux") {
+            if role != "parent" && cfg!(target_os = "linux") {
                 std::os::unix::process::CommandExt::process_group(&mut child, 0);
             }
             let mut child = child.spawn()?;
@@ -106,7 +112,7 @@ pub fn run(variant: &str) -> io::Result<ExitCode> {
                 thread::sleep(Duration::from_millis(5));
             }
             println!("the grandchild runs");
-            if role == "parent" {
+            if role != "leaver" {
                 child.wait()?;
             }
         }

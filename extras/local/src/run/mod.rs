@@ -13,14 +13,11 @@ use std::task::{Poll, Waker};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use litemcp::error::ResultExt as _;
-use litemcp::protocol::Content;
+use litemcp::prelude::*;
 use litemcp::server::{IntoToolOutput, Output};
-use litemcp::{CallContext, ToolError};
 
 use self::running::Running;
-
-type Result<T> = std::result::Result<T, ToolError>;
+use crate::Result;
 
 /// A command that has ended by itself. A tool can return it: the output is then its text, and
 /// the call fails unless the command has succeeded.
@@ -39,9 +36,7 @@ impl Finished {
         self.status
     }
 
-    /// Its standard output and standard error together, without terminal escapes.
-    ///
-    /// Of a long one, the first 6,000 bytes and the last 12,000 are kept, and a line says how many are left out.
+    /// Both of its streams, without terminal escapes. Of a long text, it has the first 6,000 bytes and the last 12,000.
     pub fn output(&self) -> &str {
         &self.output
     }
@@ -58,7 +53,7 @@ impl IntoToolOutput for Finished {
         let Self { program, status, output, .. } = self;
         match &*output {
             _ if !status.success() => {
-                Err(with_output(format!("`{program}` has failed ({status})").into(), output))
+                Err(with_output(format!("`{program}` has failed ({status})").into(), [output]))
             }
             "" => Output::of_tool(format!("`{program}` has succeeded, with no output.")),
             _ => Output::of_tool(output),
@@ -66,8 +61,8 @@ impl IntoToolOutput for Finished {
     }
 }
 
-fn with_output(error: ToolError, output: String) -> ToolError {
-    if output.is_empty() { error } else { error.with_content([Content::text(output)]) }
+fn with_output(error: ToolError, texts: impl IntoIterator<Item = String>) -> ToolError {
+    error.with_content(texts.into_iter().filter(|text| !text.is_empty()).map(Content::text))
 }
 
 /// Runs a command to its end, and reports its latest line as progress.
@@ -98,11 +93,10 @@ pub async fn output_async(ctx: &CallContext, command: &mut Command) -> Result<pr
 }
 
 fn wait(mut running: Running<'_>) -> Result<Finished> {
-    let started = Instant::now();
     loop {
         match running.look() {
             Some(outcome) => return outcome,
-            None => pause(started),
+            None => pause(running.started),
         }
     }
 }
@@ -110,7 +104,7 @@ fn wait(mut running: Running<'_>) -> Result<Finished> {
 async fn wait_async(mut running: Running<'_>) -> Result<Finished> {
     // A thread stands in for a timer, so that this needs no runtime.
     let waker = Arc::new(Mutex::new(Waker::noop().clone()));
-    let (weak, started) = (Arc::downgrade(&waker), Instant::now());
+    let (weak, started) = (Arc::downgrade(&waker), running.started);
     let wake = move || {
         while let Some(waker) = weak.upgrade() {
             waker.lock().unwrap_or_else(PoisonError::into_inner).wake_by_ref();
@@ -127,7 +121,6 @@ async fn wait_async(mut running: Running<'_>) -> Result<Finished> {
 
 /// A quick command is soon seen to have ended, and a slow one costs little to watch.
 fn pause(started: Instant) {
-    thread::sleep(
-        (started.elapsed() / 8).clamp(Duration::from_micros(200), Duration::from_millis(10)),
-    );
+    let (least, most) = (Duration::from_micros(200), Duration::from_millis(10));
+    thread::sleep((started.elapsed() / 8).clamp(least, most));
 }

@@ -1,7 +1,7 @@
 //! Keeps the start and the end of what a command prints, and makes them text for a model.
 
 use std::collections::VecDeque;
-use std::io::{self, BufReader, PipeWriter, Write};
+use std::io::{self, PipeWriter, Read};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -13,12 +13,9 @@ const SHOWN_END_BYTES: usize = 12_000;
 pub(super) const KEPT_BYTES: usize = 256 << 10;
 
 pub(super) struct Collector {
-    kept: Shared,
+    kept: Arc<Mutex<Kept>>,
     reader: JoinHandle<()>,
 }
-
-#[derive(Clone)]
-struct Shared(Arc<Mutex<Kept>>);
 
 #[derive(Default)]
 struct Kept {
@@ -31,10 +28,18 @@ struct Kept {
 
 impl Collector {
     pub(super) fn start(head_bytes: usize) -> io::Result<(Self, PipeWriter)> {
-        let (input, pipe) = io::pipe()?;
-        let kept = Shared(Arc::new(Kept { head_bytes, ..Kept::default() }.into()));
-        let (mut input, mut own) = (BufReader::with_capacity(64 << 10, input), kept.clone());
-        let reader = thread::Builder::new().spawn(move || _ = io::copy(&mut input, &mut own))?;
+        let (mut input, pipe) = io::pipe()?;
+        let kept = Arc::new(Mutex::new(Kept { head_bytes, ..Kept::default() }));
+        let (own, mut bytes) = (Arc::clone(&kept), vec![0; 64 << 10]);
+        let reader = thread::Builder::new().spawn(move || {
+            loop {
+                match input.read(&mut bytes) {
+                    Ok(count @ 1..) => lock(&own).push(&bytes[..count]),
+                    Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                    _ => break,
+                }
+            }
+        })?;
         Ok((Self { kept, reader }, pipe))
     }
 
@@ -46,12 +51,12 @@ impl Collector {
     }
 
     pub(super) fn whole(&self) -> Option<Vec<u8>> {
-        let mut kept = self.kept.lock();
+        let mut kept = lock(&self.kept);
         kept.tail.is_empty().then(|| std::mem::take(&mut kept.head))
     }
 
     pub(super) fn latest_line(&self) -> String {
-        let kept = self.kept.lock();
+        let kept = lock(&self.kept);
         let mut end: Vec<_> =
             kept.head.iter().chain(&kept.tail).rev().take(2048).copied().collect();
         end.reverse();
@@ -59,7 +64,7 @@ impl Collector {
     }
 
     pub(super) fn excerpt(&self) -> String {
-        let kept = &mut *self.kept.lock();
+        let kept = &mut *lock(&self.kept);
         let tail = &*kept.tail.make_contiguous();
         let text = match kept.dropped {
             0 => as_text(&[&kept.head, tail].concat()),
@@ -75,26 +80,16 @@ impl Collector {
     }
 }
 
-impl Shared {
-    fn lock(&self) -> MutexGuard<'_, Kept> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+fn lock(kept: &Mutex<Kept>) -> MutexGuard<'_, Kept> {
+    kept.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Write for Shared {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let kept = &mut *self.lock();
-        let (first, rest) = bytes.split_at(bytes.len().min(kept.head_bytes - kept.head.len()));
-        kept.head.extend(first);
-        kept.tail.extend(rest);
-        let excess = kept.tail.len().saturating_sub(KEPT_BYTES);
-        kept.tail.drain(..excess);
-        kept.dropped += excess as u64;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+impl Kept {
+    fn push(&mut self, bytes: &[u8]) {
+        let (first, rest) = bytes.split_at(bytes.len().min(self.head_bytes - self.head.len()));
+        self.head.extend(first);
+        self.tail.extend(rest);
+        self.dropped += self.tail.drain(..self.tail.len().saturating_sub(KEPT_BYTES)).len() as u64;
     }
 }
 

@@ -9,7 +9,8 @@ use litemcp::prelude::*;
 
 use super::output::{Collector, KEPT_BYTES};
 use super::tree::Tree;
-use super::{Finished, Result, with_output};
+use super::{Finished, with_output};
+use crate::Result;
 
 /// How long a command has between being asked to end and being killed.
 const GRACE: Duration = Duration::from_secs(1);
@@ -23,6 +24,7 @@ pub(super) struct Running<'c> {
     output: Collector,
     /// Without it, both streams share one pipe, which keeps their order.
     stdout: Option<Collector>,
+    pub(super) started: Instant,
     reported: Instant,
     /// At the deadline itself the server answers, without the output. So the command is stopped this long before.
     margin: Duration,
@@ -32,9 +34,7 @@ impl<'c> Running<'c> {
     pub(super) fn start(ctx: &'c CallContext, command: &mut Command, split: bool) -> Result<Self> {
         let (program, now) = (command.get_program().display().to_string(), Instant::now());
         if ctx.is_cancelled() {
-            return Err(ToolError::timeout(format!(
-                "the call is over, so `{program}` has not run"
-            )));
+            return Err(ToolError::timeout(format!("the call was over before `{program}` ran")));
         }
         for name in ctx.secret_variables() {
             if !command.get_envs().any(|(own, _)| own == &**name) {
@@ -51,7 +51,7 @@ impl<'c> Running<'c> {
         let tree = Some(tree.map_err(|why| not_started(command, &program, &why))?);
         let left = ctx.deadline().map_or(Duration::MAX, |deadline| deadline - now);
         let margin = (left / 4).min(3 * GRACE);
-        Ok(Self { ctx, program, tree, output, stdout, reported: now, margin })
+        Ok(Self { ctx, program, tree, output, stdout, started: now, reported: now, margin })
     }
 
     /// `None` while it goes on.
@@ -73,7 +73,8 @@ impl<'c> Running<'c> {
         };
         let error = ToolError::timeout(format!("`{}` was stopped, since {why}", self.program));
         // It may have done a part of its work.
-        Some(Err(with_output(error.retryable(false), self.end())))
+        let outputs = [Some(self.end()), self.stdout.as_ref().map(Collector::excerpt)];
+        Some(Err(with_output(error.retryable(false), outputs.into_iter().flatten())))
     }
 
     fn report_progress(&mut self) {

@@ -1,13 +1,13 @@
 //! A child and all its descendants, on Unix.
 //!
 //! They are its process group. One that leaves the group, as a daemon does, is found on Linux by a variable that it has
-//! inherited. A server that is killed can end nothing, so a small shell waits beside each child to do that.
+//! inherited, or by its parent. A server that is killed can end nothing, so a small shell waits beside each child to do that.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{self, Child, Command, ExitStatus, Stdio};
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -32,6 +32,8 @@ pub(super) struct Tree {
     guard: Option<Child>,
     /// The name of the variable.
     mark: String,
+    /// Those that have been found, since one that has no mark loses its parent as that ends.
+    found: Vec<Pid>,
 }
 
 impl Tree {
@@ -49,7 +51,7 @@ impl Tree {
             // If this fails, the guard is gone.
             let _ = input.write_all(format!("{}\n", child.id()).as_bytes());
         }
-        Ok(Self { child, guard, mark })
+        Ok(Self { child, guard, mark, found: Vec::new() })
     }
 
     /// Of the child alone.
@@ -76,14 +78,17 @@ impl Tree {
         // A child that has ended counts until it is reaped.
         let _ = self.child.try_wait();
         let group = Pid::from_child(&self.child);
-        let mut others = self.marked();
+        let mut others = HashSet::new();
+        self.found.extend(self.marked());
+        while let Some(pid) = self.found.pop() {
+            self.found.extend(others.insert(pid).then(|| children(pid)).into_iter().flatten());
+        }
         others.retain(|&other| getpgid(Some(other)).is_ok_and(|own| own != group));
+        self.found.extend(&others);
         if let Some(signal) = signal {
             // Each fails only if there is nobody left.
             let _ = kill_process_group(group, signal);
-            for &other in &others {
-                let _ = kill_process(other, signal);
-            }
+            others.iter().map(|&other| kill_process(other, signal)).for_each(drop);
         }
         test_kill_process_group(group).is_ok() || !others.is_empty()
     }
@@ -98,6 +103,13 @@ impl Tree {
         let pids = entries.filter_map(|one| Pid::from_raw(one.file_name().to_str()?.parse().ok()?));
         pids.filter(is_marked).collect()
     }
+}
+
+fn children(pid: Pid) -> Vec<Pid> {
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let all: String =
+        threads.flat_map(|one| fs::read_to_string(one.path().join("children"))).collect();
+    all.split(' ').filter_map(|pid| Pid::from_raw(pid.parse().ok()?)).collect()
 }
 
 fn kill(child: &mut Child) {

@@ -1,45 +1,43 @@
 //! Reading, writing and listing.
 
 use std::io::{self, ErrorKind, Read, Write};
-use std::path::Path;
+use std::path::{self, Path};
 use std::process;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 #[cfg(unix)]
 use cap_std::fs::{MetadataExt, OpenOptionsExt};
-use litemcp::ToolError;
 
-use super::Workspace;
+use crate::{Result, Workspace};
 
 const MAX_READ_BYTES: u64 = 16 << 20;
 const MAX_ENTRIES: usize = 100_000;
 
 impl Workspace {
     /// Reads a file of up to 16 MiB. A pipe or a device is refused.
-    pub fn read(&self, path: impl AsRef<Path>) -> Result<Vec<u8>, ToolError> {
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Vec<u8>> {
         self.with(path.as_ref(), read)
     }
 
     /// Like [`read`](Self::read), for UTF-8 text.
-    pub fn read_to_string(&self, path: impl AsRef<Path>) -> Result<String, ToolError> {
+    pub fn read_to_string(&self, path: impl AsRef<Path>) -> Result<String> {
         self.with(path.as_ref(), |dir, inner| {
             String::from_utf8(read(dir, inner)?).map_err(|_| invalid("it is not UTF-8 text"))
         })
     }
 
     /// Replaces a file in one step and keeps its permissions, or makes it and the folders above it.
-    pub fn write(
-        &self,
-        path: impl AsRef<Path>,
-        contents: impl AsRef<[u8]>,
-    ) -> Result<(), ToolError> {
-        self.with(path.as_ref(), |dir, inner| write(dir, inner, contents.as_ref()))
+    pub fn write(&self, path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Result<()> {
+        let typed = path.as_ref().to_string_lossy();
+        self.with(path.as_ref(), |dir, inner| match typed.rsplit(path::is_separator).next() {
+            Some("" | ".") => Err(invalid("it names a folder")),
+            _ => write(dir, inner, contents.as_ref()),
+        })
     }
 
     /// The sorted names in a folder of up to 100,000. That of a folder ends in `/`, and that of a link never does.
-    pub fn list(&self, path: impl AsRef<Path>) -> Result<Vec<String>, ToolError> {
+    pub fn list(&self, path: impl AsRef<Path>) -> Result<Vec<String>> {
         self.with(path.as_ref(), |dir, inner| {
             let mut names = Vec::new();
             for entry in dir.read_dir(inner)? {
@@ -86,7 +84,8 @@ fn write(dir: &Dir, path: &Path, contents: &[u8]) -> io::Result<()> {
     static WRITES: AtomicU64 = AtomicU64::new(0);
     let name = path.file_name().ok_or_else(|| invalid("it is a folder"))?;
     let parent = Path::new(".").join(path.parent().unwrap_or(Path::new("")));
-    dir.create_dir_all(&parent)?;
+    let is_file = |why: &io::Error| why.kind() == ErrorKind::AlreadyExists;
+    dir.create_dir_all(&parent).or_else(|why| if is_file(&why) { Ok(()) } else { Err(why) })?;
     let parent = dir.open_dir(parent)?;
     let old = match parent.symlink_metadata(name) {
         Err(error) if error.kind() == ErrorKind::NotFound => None,

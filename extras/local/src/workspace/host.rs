@@ -30,14 +30,16 @@ impl Workspace {
                 roots.iter().filter_map(|root| Folder::open(&root.path()?).ok()).collect();
             if folders.is_empty() {
                 let all = roots.iter().take(8).map(Root::uri).collect::<Vec<_>>().join(", ");
-                return Err(ToolError::not_found(format!(
-                    "none of the host's roots is a folder here: {all}"
-                )));
+                let why = format!("none of the host's roots is a folder here: {all}");
+                return Err(ToolError::not_found(why));
             }
             return Ok(Self(folders.into()));
         }
-        let current =
-            Folder::open(Path::new(".")).or_internal("the current folder cannot be opened")?;
+        // The shell's name for it may lead through a link.
+        let is_here =
+            |own: &PathBuf| dunce::canonicalize(own).ok() == dunce::canonicalize(".").ok();
+        let here = env::var_os("PWD").map(PathBuf::from).filter(is_here).unwrap_or(".".into());
+        let current = Folder::open(&here).or_internal("the current folder cannot be opened")?;
         if !is_project(&current.path) {
             return Err(ToolError::forbidden(format!(
                 "the host has named no folder, and {} is no project's; ask the user to start the host in the folder to work in",

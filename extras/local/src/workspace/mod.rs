@@ -4,6 +4,7 @@ mod files;
 mod host;
 mod resolve;
 
+use std::io::ErrorKind::{InvalidFilename, InvalidInput, IsADirectory, NotADirectory};
 use std::io::{self, ErrorKind};
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
@@ -11,6 +12,8 @@ use std::sync::Arc;
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 use litemcp::{ErrorCode, ToolError};
+
+use crate::Result;
 
 /// One or more folders. Nothing outside them can be read, written, listed or found to exist through it.
 ///
@@ -38,25 +41,22 @@ impl Workspace {
         let all = folders.into_iter().map(|given| open(given.as_ref()));
         let all = all.collect::<io::Result<Arc<[_]>>>()?;
         if all.is_empty() {
-            return Err(io::Error::new(ErrorKind::InvalidInput, "no folder was given"));
+            return Err(io::Error::new(InvalidInput, "no folder was given"));
         }
         Ok(Self(all))
     }
 
     /// Gives the folder that holds `path`, and the path within that, for all that has no method here.
     ///
-    /// No link leads out of a [`Dir`], even one that is made later. The path need not exist, and has no link in it,
-    /// so for a link it names the target.
-    pub fn locate(&self, path: impl AsRef<Path>) -> Result<(&Dir, PathBuf), ToolError> {
-        self.resolve(path.as_ref()).map(|(folder, inner)| (&folder.dir, inner))
+    /// No link leads out of a [`Dir`], even a later one. The path need not exist, and for a link names the link itself.
+    pub fn locate(&self, path: impl AsRef<Path>) -> Result<(&Dir, PathBuf)> {
+        self.resolve(path.as_ref(), false).map(|(folder, inner)| (&folder.dir, inner))
     }
 
-    /// The full path, for a child process. `"."` gives the first folder.
-    ///
-    /// It is inside the folders now. Nothing holds a child to them.
-    pub fn path_of(&self, path: impl AsRef<Path>) -> Result<PathBuf, ToolError> {
-        self.resolve(path.as_ref())
-            .map(|(folder, inner)| folder.path.join(inner).components().collect())
+    /// The full path, for a child process, which nothing holds to the folders. `"."` gives the first folder.
+    pub fn path_of(&self, path: impl AsRef<Path>) -> Result<PathBuf> {
+        let (folder, inner) = self.resolve(path.as_ref(), true)?;
+        Ok(folder.path.join(inner).components().collect())
     }
 
     /// The full path of each folder.
@@ -71,13 +71,9 @@ impl Workspace {
     }
 
     /// Runs `work` in the folder of `path`, and words its error for the model.
-    fn with<T>(
-        &self,
-        path: &Path,
-        work: impl FnOnce(&Dir, &Path) -> io::Result<T>,
-    ) -> Result<T, ToolError> {
-        let (dir, inner) = self.locate(path)?;
-        work(dir, &inner).map_err(|why| {
+    fn with<T>(&self, path: &Path, work: impl FnOnce(&Dir, &Path) -> io::Result<T>) -> Result<T> {
+        let (folder, inner) = self.resolve(path, true)?;
+        work(&folder.dir, &inner).map_err(|why| {
             let code = match why.kind() {
                 // It comes from `cap-std`, when a link has appeared since the path was resolved.
                 ErrorKind::PermissionDenied if why.raw_os_error().is_none() => {
@@ -85,10 +81,9 @@ impl Workspace {
                 }
                 ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => ErrorCode::Forbidden,
                 ErrorKind::NotFound => ErrorCode::NotFound,
-                ErrorKind::InvalidInput
-                | ErrorKind::InvalidFilename
-                | ErrorKind::IsADirectory
-                | ErrorKind::NotADirectory => ErrorCode::InvalidInput,
+                InvalidInput | InvalidFilename | IsADirectory | NotADirectory => {
+                    ErrorCode::InvalidInput
+                }
                 _ => ErrorCode::Internal,
             };
             ToolError::new(code, format!("{}: {why}", shown(path)))

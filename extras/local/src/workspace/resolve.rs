@@ -11,14 +11,15 @@ use litemcp::ToolError;
 use litemcp::elicitation::Root;
 
 use super::{Folder, Workspace, shown};
+use crate::Result;
 
 /// As on Linux.
 const MAX_PATH_BYTES: usize = 4096;
 const MAX_LINKS: usize = 40;
 
 impl Workspace {
-    /// The path that it gives is relative to the folder, and never empty.
-    pub(super) fn resolve(&self, typed: &Path) -> Result<(&Folder, PathBuf), ToolError> {
+    /// The path that it gives is relative to the folder, and never empty. `last` has it follow a link at the end too.
+    pub(super) fn resolve(&self, typed: &Path, last: bool) -> Result<(&Folder, PathBuf)> {
         let invalid = |why| ToolError::invalid_input(format!("{} {why}", shown(typed)));
         if typed.as_os_str().len() > MAX_PATH_BYTES {
             return Err(invalid("is too long for a path"));
@@ -28,7 +29,7 @@ impl Workspace {
             both.map(|(first, path)| first.path.join(path)).ok_or_else(|| self.outside(typed))?;
         for _ in 0..=MAX_LINKS {
             let has_link;
-            (path, has_link) = self.follow_first_link(&path);
+            (path, has_link) = self.follow_first_link(&path, last);
             if !has_link {
                 let (folder, inner) = self.folder_of(&path).ok_or_else(|| self.outside(typed))?;
                 return Ok((folder, if inner.as_os_str().is_empty() { ".".into() } else { inner }));
@@ -38,7 +39,7 @@ impl Workspace {
     }
 
     /// Puts the target in the place of the first link, and says whether there was one. If not, no `..` is left.
-    fn follow_first_link(&self, path: &Path) -> (PathBuf, bool) {
+    fn follow_first_link(&self, path: &Path, last: bool) -> (PathBuf, bool) {
         let (mut walked, mut rest) = (PathBuf::new(), dunce::simplified(path).components());
         while let Some(part) = rest.next() {
             match part {
@@ -52,6 +53,7 @@ impl Workspace {
             if let Some(folder) = self.0.iter().find(is_alias) {
                 walked.clone_from(&folder.path);
             } else if let Some((folder, inner)) = self.folder_of(&walked)
+                && (last || rest.clone().next().is_some())
                 && let Ok(target) = folder.dir.read_link_contents(inner)
             {
                 walked.pop();

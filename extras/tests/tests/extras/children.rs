@@ -136,6 +136,14 @@ fn what_a_finished_child_leaves_running_ends_too() {
 }
 
 #[test]
+fn one_that_has_left_the_group_and_its_variables_ends_too() {
+    let mut held = Held::start("local", "hasty_whole", "hider");
+    let reply = held.reply().to_string();
+    assert!(reply.contains("time limit") && reply.contains("the grandchild runs"), "{reply}");
+    held.assert_ends();
+}
+
+#[test]
 fn nothing_outlives_a_server_that_is_killed() {
     let mut held = Held::start("local", "run", "parent");
     held.0.child.kill().unwrap();

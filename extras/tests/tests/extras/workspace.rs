@@ -90,6 +90,19 @@ fn a_path_works_as_a_model_writes_it() {
 }
 
 #[test]
+fn no_file_is_written_where_a_folder_is_meant() {
+    let (_all, _, workspace) = folders();
+    for path in ["new/", "new/.", "src", "src/é b.txt/below"] {
+        assert_eq!(
+            workspace.write(path, "").unwrap_err().code(),
+            ErrorCode::InvalidInput,
+            "{path}"
+        );
+    }
+    assert_eq!(workspace.list(".").unwrap(), ["src/"]);
+}
+
+#[test]
 fn nothing_outside_is_reached_or_found_to_exist() {
     let (_all, root, workspace) = folders();
     for name in ["in-secret/file", "in-secret/none", "none/new"] {
@@ -191,6 +204,16 @@ mod links {
         assert!(
             Workspace::new([root.join("alias")]).unwrap().read(root.join("alias/near")).is_ok()
         );
+        let (dir, link) = workspace.locate("other/../in/near").unwrap();
+        dir.remove_file(link).unwrap();
+        assert!(file.exists() && !root.join("in/near").is_symlink());
+
+        let mut command = variant("local");
+        command.env("PWD", root.join("alias")).current_dir(root.join("alias"));
+        let reply =
+            Host::of(&mut command).ask(&call(1, "place", &json!({"path": root.join("alias/src")})));
+        assert_eq!(Path::new(text(&reply)), root.join("in/src"));
+
         symlink("circle", root.join("in/circle")).unwrap();
         assert!(workspace.read("circle").unwrap_err().message().contains("too many links"));
     }
