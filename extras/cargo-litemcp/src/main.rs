@@ -5,6 +5,7 @@
 mod dev;
 mod package;
 mod project;
+mod wrapper;
 
 use std::env;
 use std::process::ExitCode;
@@ -22,6 +23,9 @@ enum Program {
 }
 
 fn main() -> ExitCode {
+    if let Some(status) = wrapper::run() {
+        return status;
+    }
     // Cargo passes the name of its subcommand on, and a host starts this program without it.
     let words = env::args_os().enumerate().filter(|(place, word)| *place != 1 || word != "litemcp");
     let outcome = match Program::parse_from(words.map(|(_, word)| word)) {

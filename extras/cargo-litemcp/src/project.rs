@@ -7,6 +7,10 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::{Metadata, MetadataCommand, Package};
 
+use crate::wrapper;
+
+const WRAPPER: &str = "RUSTC_WORKSPACE_WRAPPER";
+
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Cargo's options")]
 pub struct Selection {
@@ -108,14 +112,20 @@ impl Project {
     }
 
     /// `cargo build` for the program. The caller chooses the form of its messages.
-    pub fn build(&self) -> Command {
+    pub fn build(&self) -> Result<Command> {
         let (mut command, selection) =
             (cargo(self.package.manifest_path.as_std_path(), "build"), &self.selection);
         command.args(["--bin", &self.bin]).arg("--target-dir").arg(&self.target_folder);
         command.args(selection.features.iter().flat_map(|features| ["--features", features]));
         command.args(selection.all_features.then_some("--all-features"));
         command.args(selection.no_default_features.then_some("--no-default-features"));
-        command
+        if self.target_folder != self.workspace_root.join("target")
+            && env::var_os(WRAPPER).is_none()
+        {
+            let wrapper = wrapper::make(&self.target_folder, &self.workspace_root);
+            command.env(WRAPPER, wrapper.context("cannot write to the target folder")?);
+        }
+        Ok(command)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Runs Cargo, one build at a time, and knows whether the last one still holds.
 
+use std::collections::HashMap;
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -13,7 +14,7 @@ use cargo_metadata::Message;
 use cargo_metadata::diagnostic::DiagnosticLevel;
 use tempfile::TempDir;
 
-use super::sources::{Sources, listed_beside, stamp};
+use super::sources::{Sources, listed_beside, reads_whole_package, stamp};
 use super::{Event, log};
 use crate::project::Selection;
 
@@ -137,7 +138,7 @@ impl Recipe {
     /// Adds the sources that it learns of to `places`. After a success they replace the earlier ones.
     fn run_cargo(&self, places: &mut Vec<PathBuf>, scratch: &Path) -> Result<Arc<Program>> {
         let project = self.selection.read().context("The server does not build")?;
-        let (mut command, stderr) = (project.build(), tempfile::NamedTempFile::new_in(scratch)?);
+        let (mut command, stderr) = (project.build()?, tempfile::NamedTempFile::new_in(scratch)?);
         command
             .args(["--quiet", "--message-format", "json"])
             .args(self.is_release.then_some("--release"));
@@ -146,7 +147,8 @@ impl Recipe {
             .stderr(stderr.reopen()?)
             .spawn()
             .context("cannot run `cargo`")?;
-        let (mut errors, mut manifests, mut made) = (Vec::new(), Vec::new(), None);
+        let (mut errors, mut manifests, mut made) = (Vec::new(), HashMap::new(), None);
+        let mut packages = Vec::new();
         for message in Message::parse_stream(io::BufReader::new(
             cargo.stdout.take().context("Cargo has no output")?,
         ))
@@ -154,18 +156,25 @@ impl Recipe {
         {
             match message {
                 Message::CompilerArtifact(artifact) => {
-                    manifests.extend(
-                        artifact
-                            .package_id
-                            .repr
-                            .starts_with("path+")
-                            .then(|| artifact.manifest_path.into()),
-                    );
+                    if artifact.package_id.repr.starts_with("path+") {
+                        manifests
+                            .insert(artifact.package_id, PathBuf::from(artifact.manifest_path));
+                    }
                     // It is copied at once, since another build may be waiting for the target folder.
                     made = artifact
                         .executable
                         .map(|path| (copy(path.as_ref(), scratch), PathBuf::from(path)))
                         .or(made);
+                }
+                Message::BuildScriptExecuted(script)
+                    if reads_whole_package(script.out_dir.as_ref()) =>
+                {
+                    packages.extend(
+                        manifests
+                            .get(&script.package_id)
+                            .and_then(|file| file.parent())
+                            .map(Path::to_owned),
+                    );
                 }
                 Message::CompilerMessage(report)
                     if matches!(
@@ -185,6 +194,7 @@ impl Recipe {
                 _ => {}
             }
         }
+        let manifests = manifests.into_values().chain(packages);
         let Some((program, original)) = cargo.wait()?.success().then_some(made).flatten() else {
             places.extend(manifests);
             let heading = format!(

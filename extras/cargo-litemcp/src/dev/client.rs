@@ -53,6 +53,18 @@ impl Client {
         self.is_gone |= out.write_all(line).and_then(|()| out.flush()).is_err();
     }
 
+    /// A host that has died has closed the output, which otherwise shows only at the next write.
+    pub(super) fn notice_if_gone(&mut self) {
+        #[cfg(unix)]
+        {
+            use rustix::event::{PollFd, PollFlags, Timespec, poll};
+            let out = io::stdout();
+            let mut watched = [PollFd::new(&out, PollFlags::OUT)];
+            self.is_gone |= poll(&mut watched, Some(&Timespec::default())).is_ok()
+                && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP);
+        }
+    }
+
     pub(super) fn send(&mut self, message: &Value) {
         self.send_line(&line_of(message));
     }

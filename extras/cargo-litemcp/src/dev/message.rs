@@ -60,6 +60,30 @@ impl Message {
             || ["ping", "logging/setLevel", LISTEN].contains(&&*self.method)
     }
 
+    /// The task or the open question that a request goes on with, or that a reply leaves unfinished.
+    pub(super) fn continuation(&self) -> Option<String> {
+        const PLACES: [&str; 6] = [
+            "/params/requestState",
+            "/params/taskId",
+            "/params/arguments/resume_task",
+            "/result/requestState",
+            "/result/taskId",
+            "/result/structuredContent/error/details/resume_task",
+        ];
+        let text = str::from_utf8(&self.line).ok()?;
+        let json = ["requestState", "taskId", "resume_task"]
+            .iter()
+            .any(|word| text.contains(word))
+            .then(|| self.json())?;
+        let has_ended =
+            matches!(json["result"]["status"].as_str(), Some("completed" | "failed" | "cancelled"));
+        PLACES
+            .iter()
+            .find_map(|place| json.pointer(place)?.as_str())
+            .filter(|_| !has_ended)
+            .map(Into::into)
+    }
+
     pub(super) fn reply(&self, mut result: Value) -> Value {
         let request = self.json();
         if request["params"]["_meta"].get(VERSION_KEY).is_some() {

@@ -48,6 +48,7 @@ enum Event {
     /// With the number of the process.
     FromServer(u64, Option<Vec<u8>>),
     Built(Box<Built>),
+    Signal,
 }
 
 impl Dev {
@@ -65,6 +66,9 @@ impl Dev {
         let (sender, events) = mpsc::sync_channel(MAX_QUEUED);
         let builder = Builder::new(self.selection, self.release, manifest, sender.clone());
         read_lines(io::stdin(), sender.clone(), Event::FromHost)?;
+
+        let signals = sender.clone();
+        ctrlc::set_handler(move || _ = signals.send(Event::Signal))?;
 
         let name = project.map_or_else(|| "server".to_owned(), |own| own.bin);
         let (mut proxy, mut next_tick) =

@@ -23,6 +23,10 @@ const HANDOVER: Duration = Duration::from_secs(2);
 const LEAST_LIFE: Duration = Duration::from_secs(10);
 /// Some hosts wait longer for a call that reports progress.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
+/// A process that has not started within this, or ended, is killed.
+const MAX_START_OR_END: Duration = Duration::from_secs(60);
+/// How long an old process is kept for a task or a question that the host does not come back to.
+const MAX_UNFINISHED: Duration = Duration::from_secs(15 * 60);
 const MAX_WAITING: usize = 1024;
 
 pub(super) struct Proxy {
@@ -33,7 +37,7 @@ pub(super) struct Proxy {
     waiting: VecDeque<Waiting>,
     /// The process of the last good build.
     current: Option<Server>,
-    /// Earlier ones, which finish their calls, each with the time at which it was replaced.
+    /// Earlier ones, which finish their calls, each with the time at which it was told to end.
     retired: Vec<(Server, Instant)>,
     started_count: u64,
     /// When the last process ended unasked, and why. That holds for each request which had come by then.
@@ -95,6 +99,7 @@ impl Proxy {
         match event {
             Event::FromHost(Some(line)) => self.take_from_host(Message::new(line)),
             Event::FromHost(None) => self.has_input_ended = true,
+            Event::Signal => self.client.is_gone = true,
             Event::FromServer(number, Some(line)) => {
                 self.take_from_server(number, &Message::new(line));
             }
@@ -111,7 +116,25 @@ impl Proxy {
         if !self.has_input_ended && self.builder.is_due() {
             self.builder.start(self.scratch.folder());
         }
-        self.servers().for_each(Server::pass_prints_on);
+        self.client.notice_if_gone();
+        for server in self.servers() {
+            server.pass_prints_on();
+            server.unfinished.retain(|_, heard| heard.elapsed() < MAX_UNFINISHED);
+        }
+        let starting = self
+            .current
+            .iter_mut()
+            .filter(|server| server.unanswered_probes > 0)
+            .map(|server| (server.started, server));
+        let ending = self
+            .retired
+            .iter_mut()
+            .filter(|(server, _)| server.is_ending())
+            .map(|(server, since)| (*since, server));
+        starting
+            .chain(ending)
+            .filter(|(since, _)| since.elapsed() > MAX_START_OR_END)
+            .for_each(|(_, server)| server.kill());
         for waiting in self
             .waiting
             .iter_mut()
@@ -146,8 +169,17 @@ impl Proxy {
             (Some(_), _) if self.waiting.len() >= MAX_WAITING => {
                 self.client.send(&message.failure("Too many requests are waiting for the build."));
             }
-            (Some(_), _) => {
-                self.waiting.push_back(Waiting { message, since: Instant::now(), reports: 0 });
+            (Some(id), _) => {
+                let name = message.continuation().unwrap_or_default();
+                let owner = self
+                    .servers()
+                    .find(|one| !one.is_ending() && one.unfinished.contains_key(&name));
+                if let Some(server) = owner {
+                    server.send(&message.line);
+                    server.open.insert(id.clone(), message);
+                } else {
+                    self.waiting.push_back(Waiting { message, since: Instant::now(), reports: 0 });
+                }
             }
             (None, "notifications/cancelled") => {
                 let id = message.json()["params"]["requestId"].to_string();
@@ -185,7 +217,7 @@ impl Proxy {
                     self.client.send_line(&message.line);
                 }
             }
-            (Some(id), "") => match server.open.remove(id) {
+            (Some(id), "") => match server.close(id, message) {
                 Some(request) => self.client.pass_reply(&request, message),
                 None if is_current => self.client.send_line(&message.line),
                 None => {}
@@ -236,10 +268,11 @@ impl Proxy {
         };
         self.retired
             .extend(self.current.take_if(is_outdated).map(|server| (server, Instant::now())));
-        for (server, _) in
-            self.retired.iter_mut().filter(|(server, _)| is_done || server.open.is_empty())
-        {
-            server.tell_to_end();
+        for (server, since) in self.retired.iter_mut().filter(|(server, _)| !server.is_ending()) {
+            if is_done || (server.open.is_empty() && server.unfinished.is_empty()) {
+                server.tell_to_end();
+                *since = Instant::now();
+            }
         }
         let is_wanted = self
             .crash

@@ -24,6 +24,9 @@ pub(super) struct Server {
     pub(super) number: u64,
     /// The host's requests that it has yet to answer, by id.
     pub(super) open: HashMap<String, Message>,
+    /// The tasks and open questions that only it knows of, each with the time at which the host last heard of it.
+    pub(super) unfinished: HashMap<String, Instant>,
+    pub(super) started: Instant,
     /// The ids of its own requests to the host.
     pub(super) questions: Vec<String>,
     /// How many of the proxy's requests it has yet to answer. It gets no call before those.
@@ -66,10 +69,12 @@ impl Server {
         thread::Builder::new()
             .spawn(move || lines.iter().try_for_each(|line| stdin.write_all(&line)))?;
         let (reader, program) = (printed.reopen()?, Arc::clone(program));
-        let (open, questions) = Default::default();
+        let (open, unfinished, questions) = Default::default();
         Ok(Self {
             number,
             open,
+            unfinished,
+            started: Instant::now(),
             questions,
             unanswered_probes: 0,
             child,
@@ -88,9 +93,29 @@ impl Server {
         self.input.is_none()
     }
 
-    /// Ends its input, at which it finishes its work and exits.
+    /// Ends its input, at which it finishes its work and exits. One that is stuck in its start would not notice.
     pub(super) fn tell_to_end(&mut self) {
         self.input = None;
+        if self.unanswered_probes > 0 {
+            self.kill();
+        }
+    }
+
+    pub(super) fn kill(&mut self) {
+        // It fails only if the process has ended.
+        let _ = self.child.kill();
+    }
+
+    /// Takes the reply to a request of the host's, and gives that request.
+    pub(super) fn close(&mut self, id: &str, reply: &Message) -> Option<Message> {
+        let request = self.open.remove(id)?;
+        let next = reply.continuation();
+        // The reply to `tasks/update` says nothing of its task.
+        if let Some(earlier) = request.continuation().filter(|_| request.method != "tasks/update") {
+            self.unfinished.remove(&earlier);
+        }
+        self.unfinished.extend(next.map(|name| (name, Instant::now())));
+        Some(request)
     }
 
     pub(super) fn pass_prints_on(&mut self) {
@@ -114,7 +139,7 @@ impl Server {
         while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < until {
             thread::sleep(Duration::from_millis(1));
         }
-        let _ = self.child.kill();
+        self.kill();
         let status =
             self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
         let words = last_words(self.printed.0.path(), MAX_LAST_WORDS_BYTES);
@@ -124,5 +149,11 @@ impl Server {
         } else {
             format!("({status}). It has printed:\n\n{words}")
         }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.tell_to_end();
     }
 }

@@ -102,3 +102,9 @@ pub(super) fn listed_beside(program: &Path) -> Option<Vec<PathBuf>> {
             .collect(),
     )
 }
+
+/// Cargo runs a build script again for any file of its package, unless the script has named what it reads.
+pub(super) fn reads_whole_package(out_dir: &Path) -> bool {
+    let printed = fs::read(out_dir.with_file_name("output")).unwrap_or_default();
+    !String::from_utf8_lossy(&printed).contains(":rerun-if-")
+}

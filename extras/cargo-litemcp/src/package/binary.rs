@@ -155,7 +155,7 @@ fn libc_of(program: &Elf<'_>) -> Libc {
 
 /// Has Cargo build the program, and gives its file.
 pub(super) fn build(project: &Project, options: &[&str]) -> Result<PathBuf> {
-    let mut command = project.build();
+    let mut command = project.build()?;
     command
         .args(options)
         .args(["--message-format", "json-render-diagnostics"])

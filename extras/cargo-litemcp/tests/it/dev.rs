@@ -1,6 +1,6 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Lines, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::{Value, json};
@@ -16,9 +16,11 @@ struct Host {
 
 impl Host {
     fn start(workspace: &Workspace, options: &[&str]) -> Self {
-        let mut command = workspace.command(&["dev"]);
-        let mut child =
-            command.args(options).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Self::of(workspace.command(&["dev"]).args(options))
+    }
+
+    fn of(command: &mut Command) -> Self {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         Self {
             lines: BufReader::new(child.stdout.take().unwrap()).lines(),
             child,
@@ -253,4 +255,79 @@ fn the_saved_lists_of_version_1_are_read() {
         Host::start(&workspace, &[]).ask("tools/list", &json!({}))["tools"],
         json!([{"name": "kept"}])
     );
+}
+
+#[test]
+fn an_answer_goes_to_the_process_that_has_asked() {
+    let workspace = Workspace::new();
+    let mut host = Host::start(&workspace, &[]);
+    let state = host.ask("tools/call", &json!({"name": "ask"}))["requestState"].take();
+    workspace.say("two", "say");
+    assert_eq!(host.call("say"), "two");
+    let mut answer = || {
+        host.ask("tools/call", &json!({"name": "ask", "requestState": state}))["content"][0]["text"]
+            .take()
+    };
+    assert_eq!([answer(), answer()], ["one", "two"]);
+}
+
+#[test]
+fn a_file_that_a_build_script_reads_without_saying_so_counts() {
+    let workspace = Workspace::new();
+    workspace.save("words/build.rs", r#"fn main() { println!("cargo::rustc-env=WORD={}", std::fs::read_to_string("word").unwrap()) }"#);
+    workspace.save(
+        "words/src/lib.rs",
+        r#"pub const WORD: &str = env!("WORD"); pub const TOOL: &str = "say";"#,
+    );
+    workspace.save("words/word", "one");
+    let mut host = Host::start(&workspace, &[]);
+    assert_eq!(host.call("say"), "one");
+    workspace.save("words/word", "two");
+    assert_eq!(host.call("say"), "two");
+}
+
+#[test]
+fn two_checkouts_with_one_target_folder_each_run_their_own_code() {
+    let [first, second] = [(); 2].map(|()| Workspace::new());
+    second.say("two", "say");
+    let say = |workspace: &Workspace| {
+        Host::of(workspace.command(&["dev"]).env("CARGO_TARGET_DIR", first.path("shared")))
+            .call("say")
+    };
+    assert_eq!([&first, &second, &first].map(say), ["one", "two", "one"]);
+}
+
+#[test]
+fn a_server_that_is_stuck_in_its_start_is_not_left_running() {
+    let workspace = Workspace::new();
+    let is_free = || fs::File::open(workspace.path("lock")).unwrap().try_lock().is_ok();
+    let mut host = Host::start(&workspace, &[]);
+    for is_mended in [true, false] {
+        workspace.say("stuck", "say");
+        eventually(|| fs::remove_file(workspace.path("begun")).is_ok());
+        assert!(!is_free());
+        if is_mended {
+            workspace.say("two", "say");
+            assert_eq!(host.call("say"), "two");
+        } else {
+            host.child.stdin = None;
+        }
+        eventually(is_free);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn it_ends_when_its_host_has_died_during_a_call() {
+    let workspace = Workspace::new();
+    let mut child =
+        workspace.command(&["dev"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let call =
+        json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "slow"}});
+    writeln!(child.stdin.take().unwrap(), "{call}").unwrap();
+    eventually(|| workspace.path("begun").exists());
+    child.stdout = None;
+    let child = std::cell::RefCell::new(child);
+    eventually(|| child.borrow_mut().try_wait().unwrap().is_some());
+    workspace.save("go", "");
 }
