@@ -151,6 +151,10 @@ pub(crate) fn program_name() -> String {
 
 /// It starts from the shell's name for the current folder, which keeps the links that led there.
 pub(crate) fn absolute(path: &Path) -> Option<PathBuf> {
+    // No shell expands the `~` in `--log=~/file`, or in a host's settings.
+    if let Ok(rest) = path.strip_prefix("~") {
+        return Some(env::home_dir()?.join(rest));
+    }
     let current = fs::canonicalize(".").ok();
     let of_shell = env::var_os("PWD").filter(|own| fs::canonicalize(own).ok() == current);
     let whole = path::absolute(Path::new(&of_shell.unwrap_or_default()).join(path)).ok()?;

@@ -13,6 +13,7 @@ use serde_json::Value;
 use crate::failure::Failure;
 use crate::settings::{flag, variable};
 
+pub(crate) const BEARER_VARIABLE: &str = "MCP_BEARER_TOKEN";
 const PLACEHOLDER: &str = "[secret]";
 /// A shorter line of a key, such as a lone brace, gives nothing away and is found everywhere.
 const LEAST_LINE_BYTES: usize = 8;
@@ -131,7 +132,7 @@ pub(crate) fn variables() -> Vec<String> {
     let declared = known.secrets.iter().filter_map(|(_, arg)| variable(arg.as_ref()?));
     holding
         .filter_map(|(name, _)| name.into_string().ok())
-        .chain(declared.map(Into::into))
+        .chain(declared.chain([BEARER_VARIABLE]).map(Into::into))
         .collect()
 }
 

@@ -11,7 +11,7 @@ use subtle::ConstantTimeEq;
 
 use crate::failure::Failure;
 use crate::screen::Screen;
-use crate::secret::Secret;
+use crate::secret::{BEARER_VARIABLE, Secret};
 use crate::signals::on_each_signal;
 
 /// Further signals change nothing: Claude Code sends two within 0.1 s, and a write must not be cut short for that.
@@ -30,7 +30,7 @@ pub(crate) struct Http {
     #[arg(default_value = "127.0.0.1:8080")]
     address: String,
     /// Serve only clients that send this token
-    #[arg(long, env = "MCP_BEARER_TOKEN", hide_env_values = true, value_name = "TOKEN")]
+    #[arg(long, env = BEARER_VARIABLE, hide_env_values = true, value_name = "TOKEN")]
     bearer_token: Option<Secret>,
     /// Serve anyone who can reach an address that is not loopback
     #[arg(long)]

@@ -14,6 +14,8 @@ struct Settings {
     /// The shop's token
     #[arg(short, long, env = "SHOP_TOKEN")]
     token: Secret,
+    #[arg(long, env = "SHOP_PIN")]
+    pin: Option<Secret>,
     #[arg(long, env = "SHOP_REGION")]
     region: Option<String>,
     #[arg(long)]

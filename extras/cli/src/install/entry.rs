@@ -9,7 +9,7 @@ use clap::Arg;
 use super::{Context, Install};
 use crate::failure::Failure;
 use crate::launch::Launch;
-use crate::level::Level;
+use crate::level::{Level, form_variable};
 use crate::screen::{FAINT, NAME, cell, tell};
 use crate::secret::{self, Secret, required_variable};
 use crate::settings::{description, flag, name_missing, variable};
@@ -28,6 +28,8 @@ pub(super) struct Entry {
     pub(super) inherited: Vec<String>,
     /// The variables of all secrets, given or not.
     secret_names: Vec<String>,
+    /// The variable of each optional secret, and another for it that may be empty, as a host makes one that is not set.
+    pub(super) stand_ins: Vec<(String, String)>,
     /// All four hosts start a project's server in that project's folder.
     keeps_relative_paths: bool,
 }
@@ -48,7 +50,12 @@ impl Entry {
         let secrets = secret::given();
         let all_secrets = level.0.get_arguments().chain(secrets.iter().map(|(_, arg)| arg));
         let secret_names = all_secrets.filter(|arg| Secret::is_type_of(arg)).filter_map(variable);
+        let optional =
+            context.settings.all().filter(|arg| Secret::is_type_of(arg) && !arg.is_required_set());
         let mut this = Self {
+            stand_ins: optional
+                .filter_map(|arg| Some((variable(arg)?.into(), form_variable(arg))))
+                .collect(),
             launch: if is_project { launch.shared() } else { launch },
             arguments: [typed.without_secrets(), vec!["stdio".to_owned()]].concat(),
             variables: Vec::new(),
@@ -108,12 +115,29 @@ impl Entry {
     }
 
     /// Has the host pass on its own variables in the place of the secrets.
-    pub(super) fn inherit_secrets(&mut self) {
+    fn inherit_secrets(&mut self) {
         let is_secret = |(name, _): &mut (String, String)| self.secret_names.contains(name);
         for (name, _) in self.variables.extract_if(.., is_secret) {
             if !self.inherited.contains(&name) {
                 self.inherited.push(name);
             }
+        }
+    }
+
+    pub(super) fn has_secrets(&self) -> bool {
+        self.variables.iter().any(|(name, _)| self.secret_names.contains(name))
+    }
+
+    /// For a project's file. A secret may also stand within another setting, such as a URL.
+    pub(super) fn leave_secrets_out(&mut self) -> Result<(), Failure> {
+        self.inherit_secrets();
+        let mut values = self.arguments.iter().chain(self.variables.iter().map(|(_, value)| value));
+        match values.find(|value| secret::redact(value) != **value) {
+            Some(value) => Err(Failure::usage(format!(
+                "`{}` holds a secret, which a project's file must not",
+                secret::redact(value)
+            ))),
+            None => Ok(()),
         }
     }
 
@@ -155,6 +179,24 @@ impl Entry {
         }
         Ok(())
     }
+}
+
+/// A flag overrides its variable, so a new value of that would do nothing beside the `kept` arguments.
+pub(super) fn refuse_overridden(
+    variables: &[(String, String)],
+    kept: &[String],
+) -> Result<(), Failure> {
+    for arg in Level::entered().0.get_arguments() {
+        let flag = flag(arg);
+        if let Some((name, _)) = variables.iter().find(|(name, _)| variable(arg) == Some(name))
+            && kept.iter().any(|word| word.split('=').next() == Some(&flag))
+        {
+            return Err(Failure::usage(format!(
+                "the entry has `{flag}`, which would override {name}; give all its flags again, or `uninstall` it first"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// All values of one flag, as one variable holds them.

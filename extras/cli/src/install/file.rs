@@ -58,6 +58,18 @@ impl SettingsFile {
     }
 }
 
+/// For a file that is about to get a secret. On Windows, a home folder is its owner's already.
+pub(super) fn make_private(file: &Path) -> Result<(), String> {
+    #[cfg(unix)]
+    if let Ok(old) = fs::metadata(file) {
+        use std::os::unix::fs::PermissionsExt;
+        let own = fs::Permissions::from_mode(old.permissions().mode() & 0o700);
+        return fs::set_permissions(file, own).map_err(|why| format!("others can read it: {why}"));
+    }
+    let _ = file;
+    Ok(())
+}
+
 /// Makes the file's folder, and keeps out any other run of `install` until the result is dropped.
 /// The file itself cannot hold the lock, since it is replaced.
 pub(super) fn lock(file: &Path) -> io::Result<File> {

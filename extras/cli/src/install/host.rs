@@ -144,7 +144,12 @@ impl Host {
             variables.insert(name.clone(), value.into());
         }
         for name in &entry.inherited {
-            variables.extend(self.reference(format, name).map(|text| (name.clone(), text.into())));
+            let key = entry
+                .stand_ins
+                .iter()
+                .find(|(own, _)| own == name)
+                .map_or(name, |(_, other)| other);
+            variables.extend(self.reference(format, name).map(|text| (key.clone(), text.into())));
         }
         if self == Self::Codex && !entry.inherited.is_empty() {
             members.push(("env_vars", json!(entry.inherited)));

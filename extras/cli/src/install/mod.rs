@@ -9,6 +9,7 @@ mod overview;
 mod place;
 mod toml;
 
+use std::fs;
 use std::path::Path;
 
 use clap::{Arg, ArgMatches, Args};
@@ -103,6 +104,9 @@ impl Install {
             both.is_some_and(|(servers, variable)| servers.has_variable(&name, key, variable))
                 || (keeps_arguments && !Secret::is_type_of(arg))
         };
+        if keeps_arguments {
+            entry::refuse_overridden(&self.env, earlier)?;
+        }
         entry.complete(&missing, &is_kept, &self)?;
         // Only the host knows what an earlier entry, or one of its own variables, expands to.
         let is_known = !keeps_arguments
@@ -112,7 +116,7 @@ impl Install {
             entry.try_out()?;
         }
         if self.scope.project {
-            entry.inherit_secrets();
+            entry.leave_secrets_out()?;
         }
 
         let kept = keeps_arguments.then_some(earlier);
@@ -120,7 +124,8 @@ impl Install {
             host.members(place.format, &entry, kept).map_err(|why| place.left_untouched(&why))?;
         let has_changed = place.edit(&mut |servers| {
             refuse_another_server(servers, &name, &entry.launch)?;
-            servers.set(&name, &members)
+            servers.set(&name, &members)?;
+            if entry.has_secrets() { file::make_private(&place.path) } else { Ok(()) }
         })?;
         let path = place.path.display();
         let mut told = vec![match host {
@@ -160,7 +165,7 @@ impl Install {
         screen: &Screen,
     ) -> Result<(), Failure> {
         if self.scope.project {
-            entry.inherit_secrets();
+            entry.leave_secrets_out()?;
         } else {
             entry.leave_secrets_blank();
         }
@@ -219,6 +224,21 @@ impl Scope {
             name.clone()
         };
         let places = host.places(self.project);
+        let real = |place: &Place| {
+            fs::canonicalize(place.path.parent()?)
+                .ok()
+                .zip(place.path.file_name().map(ToOwned::to_owned))
+        };
+        let is_for_all = |own: &Place| {
+            host.places(false).iter().any(|other| {
+                other.path == own.path || (real(own).is_some() && real(other) == real(own))
+            })
+        };
+        if self.project && places.iter().any(is_for_all) {
+            return Err(Failure::usage(format!(
+                "here, {host} keeps its settings for all projects; leave out `--project`, or go to a project's folder"
+            )));
+        }
         for place in places.iter().filter(|_| looks) {
             let names = place.read().map(|servers| servers.names()).unwrap_or_default();
             if let Some(found) = [&usual, &name].into_iter().find(|one| names.contains(one)) {

@@ -2,11 +2,13 @@
 
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, Seek, SeekFrom, Write};
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
 use tempfile::NamedTempFile;
+
+use crate::launch;
 
 /// Of the file, and of the one that holds its earlier lines.
 const MAX_BYTES: u64 = 16 << 20;
@@ -15,6 +17,7 @@ const LOCK_ATTEMPTS: u32 = 250;
 
 pub(super) struct LogFile {
     file: File,
+    path: PathBuf,
     /// Where the earlier lines go. Absent for a device or a pipe.
     earlier: Option<PathBuf>,
     /// Whether the last line was dropped for the lock. The next one then does not wait.
@@ -23,7 +26,7 @@ pub(super) struct LogFile {
 
 impl LogFile {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
-        let path = path::absolute(path)?;
+        let path = launch::absolute(path).ok_or(io::ErrorKind::InvalidFilename)?;
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         let mut options = OpenOptions::new();
         options.read(true).write(true).create(true).truncate(false);
@@ -35,14 +38,18 @@ impl LogFile {
         if is_file {
             file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
         }
-        let mut earlier = path.into_os_string();
+        let mut earlier = path.clone().into_os_string();
         earlier.push(".1");
-        Ok(Self { file, earlier: is_file.then(|| earlier.into()), is_locked_out: false })
+        Ok(Self { file, path, earlier: is_file.then(|| earlier.into()), is_locked_out: false })
     }
 
     pub(super) fn append(&mut self, line: &[u8]) -> io::Result<()> {
         if self.earlier.is_none() {
             return self.file.write_all(line);
+        }
+        // People delete a log to start afresh.
+        if !self.path.exists() {
+            *self = Self::open(&self.path)?;
         }
         self.lock()?;
         let written = self.append_while_locked(line);

@@ -1,22 +1,38 @@
 //! The shell command that repeats a call.
 
+use std::env;
+
 use super::{escape_in_strings, inert};
 use crate::exact::Exact;
 use crate::launch::Launch;
 use crate::level::Level;
-use crate::typed::Typed;
+use crate::secret::Secret;
+use crate::settings::variable;
+use crate::typed::{Typed, with_absolute_paths};
 
 /// The program and its settings, without secrets, quoted for a shell.
 pub(super) struct Repeat(String);
 
 impl Repeat {
     pub(super) fn of_this_program() -> Option<Self> {
-        let mut typed = Typed::read(&Level::entered()).ok()?;
+        let level = Level::entered();
+        let mut typed = Typed::read(&level).ok()?;
         typed.make_paths_absolute(false);
         let words = [Launch::of_this_program().ok()?.0, typed.without_secrets()].concat();
         let line = words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
+        let mut variables = String::new();
+        for arg in level.0.get_arguments().filter(|arg| !Secret::is_type_of(arg) && !typed.has(arg))
+        {
+            if let Some(name) = variable(arg)
+                && let Ok(value) = env::var(name)
+            {
+                let value = in_quotes(&with_absolute_paths(&value, Some(arg)));
+                let (before, after) = if cfg!(windows) { ("$env:", "; ") } else { ("", " ") };
+                variables.extend([before, name, "=", &value, after]);
+            }
+        }
         // PowerShell runs a quoted program only after this.
-        Some(Self(if cfg!(windows) { format!("& {line}") } else { line }))
+        Some(Self([&*variables, if cfg!(windows) { "& " } else { "" }, &line].concat()))
     }
 
     /// `None` for any message but the call of a tool.
@@ -40,8 +56,9 @@ impl Repeat {
 
 fn quoted(word: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./:".contains(c);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        return word.to_owned();
-    }
+    if !word.is_empty() && word.chars().all(is_plain) { word.to_owned() } else { in_quotes(word) }
+}
+
+fn in_quotes(word: &str) -> String {
     format!("'{}'", word.replace('\'', if cfg!(windows) { "''" } else { r"'\''" }))
 }

@@ -119,7 +119,7 @@ fn the_command_of_a_failed_call_repeats_it_and_runs_nothing_else() {
     );
     let input =
         call(1, "add", &json!({"a": trap, "b": 1})) + &call(2, "x; touch caught", &json!({}));
-    replies_of(&mut logged_to(&file, "stdio"), input);
+    replies_of(logged_to(&file, "stdio").env("SHOP_REGION", "it's north"), input);
     let commands = |lines: Vec<Value>| {
         lines
             .iter()
@@ -132,10 +132,8 @@ fn the_command_of_a_failed_call_repeats_it_and_runs_nothing_else() {
         .args(["-c", command])
         .current_dir(&folder)
         .envs([("WORKSHOP", "shop"), ("SHOP_TOKEN", TOKEN)]);
-    assert!(
-        String::from_utf8_lossy(&shell.output().unwrap().stderr)
-            .contains("`add` failed (invalid_input)")
-    );
+    let printed = String::from_utf8(shell.output().unwrap().stderr).unwrap();
+    assert!(printed.contains("`add` failed (invalid_input)") && printed.contains("it's north"));
     assert_eq!(commands(lines_of(&file)), [command.clone(), command.clone()]);
     assert!(!folder.path().join("caught").exists());
 }
@@ -165,4 +163,16 @@ fn a_full_disk_fails_no_call() {
         call(1, "add", &json!({"a": 1, "b": 2})),
     );
     assert_eq!(replies[0]["result"]["structuredContent"]["result"], 3.0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_deleted_log_is_begun_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("log");
+    let mut host = crate::host::Host::of(&mut logged_to(&file, "stdio"));
+    host.ask(&call(1, "read", &json!({})));
+    fs::remove_file(&file).unwrap();
+    host.ask(&call(2, "read", &json!({})));
+    assert!(fs::read_to_string(&file).unwrap().contains(r#""id":2"#));
 }

@@ -226,3 +226,37 @@ fn a_linked_folder_is_kept() {
         json!(link.join("bin/workshop"))
     );
 }
+
+#[test]
+fn a_project_gets_no_secret_within_another_setting_and_demands_no_optional_one() {
+    let (home, _) = Home::with("project/file", "x");
+    let folder = home.0.path().join("project");
+    let run =
+        |line: &str| home.enter(shop(&format!("-t sesame {line} --project")).current_dir(&folder));
+    run("--region db://me:sesame@host install cursor")
+        .assert_failed(2, "`db://me:[secret]@host` holds");
+    run("install cursor --env SHOP_REGION=sesame --print").assert_failed(2, "holds a secret");
+    run("--pin 4711 install claude-code").printed();
+    let variables = entry(&folder.join(".mcp.json"), "the_shop")["env"].take();
+    assert_eq!(
+        variables,
+        json!({"SHOP_TOKEN": "${SHOP_TOKEN:-}", "LITEMCP_SETTING_PIN": "${SHOP_PIN:-}"})
+    );
+    home.enter(shop("-t sesame call read").env("LITEMCP_SETTING_PIN", "")).printed();
+    home.enter(shop("-t sesame install codex --project").current_dir(&home.0))
+        .assert_failed(2, "for all projects");
+}
+
+#[test]
+fn a_new_variable_that_an_earlier_flag_would_override_is_refused() {
+    let (home, file) = Home::with(".cursor/mcp.json", "{}");
+    home.enter(&mut shop("-t sesame --region=north --log=~/log install cursor")).printed();
+    home.enter(&mut shop("install cursor --env SHOP_REGION=south"))
+        .assert_failed(2, "has `--region`");
+    assert_eq!(
+        entry(&file, "the_shop")["args"][1],
+        format!("--log={}", home.0.path().join("log").display())
+    );
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&fs::metadata(file).unwrap()) & 0o777, 0o600);
+}
