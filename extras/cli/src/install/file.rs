@@ -3,10 +3,14 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+const PATIENCE: Duration = Duration::from_secs(5);
 
 pub(super) struct SettingsFile {
     /// The file itself, so that a link to it stays a link.
@@ -50,11 +54,17 @@ impl SettingsFile {
         let mark = if self.original.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" };
         new.write_all([mark, text].concat().as_bytes())?;
         new.as_file().sync_all()?;
-        if read_or_empty(&self.path)? != self.original {
-            return Ok(false);
+        let started = Instant::now();
+        while read_or_empty(&self.path)? == self.original {
+            let Err(failed) = new.persist(&self.path) else { return Ok(true) };
+            // Windows replaces no file while another program has it open.
+            if !cfg!(windows) || started.elapsed() > PATIENCE {
+                return Err(failed.error);
+            }
+            new = failed.file;
+            thread::sleep(Duration::from_millis(10));
         }
-        new.persist(&self.path)?;
-        Ok(true)
+        Ok(false)
     }
 }
 

@@ -59,8 +59,6 @@ impl Format {
 impl Place {
     /// `None` if it is not understood.
     pub(super) fn read(&self) -> Option<Box<dyn Servers>> {
-        // On Windows, no other run could replace the file while it is open here.
-        let _lock = self.path.exists().then(|| file::lock(&self.path));
         self.format.parse(&SettingsFile::read(&self.path).ok()?.text).ok()
     }
 
