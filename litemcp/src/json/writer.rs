@@ -15,7 +15,7 @@ const RUN: usize = 64;
 #[derive(Debug, Default)]
 pub(crate) struct JsonWriter {
     bytes: Vec<u8>,
-    /// A part that has been through [`on_one_line`], and so need not be searched again.
+    /// A part in which [`on_one_line`] would find nothing.
     searched: Range<usize>,
 }
 
@@ -176,6 +176,14 @@ impl JsonWriter {
         let end = self.raw(json).bytes.len();
         self.searched = end - json.len()..end;
         self
+    }
+
+    /// Like [`Self::string`], for a text that has only the symbols of Base64.
+    pub(crate) fn base64(&mut self, text: &str) -> &mut Self {
+        let start = self.raw("\"").bytes.len();
+        self.bytes.extend_from_slice(text.as_bytes());
+        self.searched = start..self.bytes.len();
+        self.close(b'"')
     }
 
     pub(crate) fn member(

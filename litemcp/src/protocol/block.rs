@@ -31,17 +31,31 @@ pub struct Content {
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Block {
     Text { text: String },
-    Image { data: String, mime_type: String },
-    Audio { data: String, mime_type: String },
+    Image(Media),
+    Audio(Media),
     ResourceLink(ResourceLink),
     Resource { resource: ResourceContents },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Media {
+    data: String,
+    mime_type: String,
+    /// Whether `data` is known to need no escape. One that was read may hold anything.
+    is_plain: bool,
+}
+
+impl Media {
+    fn new(bytes: &[u8], mime_type: String) -> Self {
+        Self { data: base64::encode(bytes), mime_type, is_plain: true }
+    }
 }
 
 impl Block {
     fn members(&self) -> &'static [&'static str] {
         match self {
             Self::Text { .. } => &["text"],
-            Self::Image { .. } | Self::Audio { .. } => &["data", "mimeType"],
+            Self::Image(_) | Self::Audio(_) => &["data", "mimeType"],
             Self::ResourceLink(_) => &["uri", "name", "title", "description", "mimeType", "size"],
             Self::Resource { .. } => &["resource"],
         }
@@ -54,11 +68,9 @@ impl Serialize for Content {
         let mut put = |key: &str, text: &str| object.serialize_entry(key, text);
         match &self.block {
             Block::Text { text } => put("type", "text").and_then(|()| put("text", text))?,
-            Block::Image { data, mime_type } | Block::Audio { data, mime_type } => {
-                put(
-                    "type",
-                    if matches!(self.block, Block::Image { .. }) { "image" } else { "audio" },
-                )?;
+            Block::Image(media) | Block::Audio(media) => {
+                let Media { data, mime_type, .. } = media;
+                put("type", if matches!(self.block, Block::Image(_)) { "image" } else { "audio" })?;
                 put("data", data).and_then(|()| put("mimeType", mime_type))?;
             }
             Block::ResourceLink(link) => {
@@ -83,10 +95,16 @@ impl<'de> Deserialize<'de> for Content {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let object = Map::deserialize(input)?;
         let text = |key| member::<String, D::Error>(&object, key);
+        let media = || {
+            let data = text("data")?;
+            let is_plain =
+                data.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
+            Ok(Media { data, mime_type: text("mimeType")?, is_plain })
+        };
         let block = match &*text("type")? {
             "text" => Block::Text { text: text("text")? },
-            "image" => Block::Image { data: text("data")?, mime_type: text("mimeType")? },
-            "audio" => Block::Audio { data: text("data")?, mime_type: text("mimeType")? },
+            "image" => Block::Image(media()?),
+            "audio" => Block::Audio(media()?),
             "resource_link" => {
                 Block::ResourceLink(Deserialize::deserialize(&object).map_err(de::Error::custom)?)
             }
@@ -107,12 +125,12 @@ impl Content {
 
     /// An image, from the bytes of its file.
     pub fn image(bytes: impl AsRef<[u8]>, mime_type: impl Into<String>) -> Self {
-        Self::of(Block::Image { data: base64::encode(bytes.as_ref()), mime_type: mime_type.into() })
+        Self::of(Block::Image(Media::new(bytes.as_ref(), mime_type.into())))
     }
 
     /// A sound, from the bytes of its file.
     pub fn audio(bytes: impl AsRef<[u8]>, mime_type: impl Into<String>) -> Self {
-        Self::of(Block::Audio { data: base64::encode(bytes.as_ref()), mime_type: mime_type.into() })
+        Self::of(Block::Audio(Media::new(bytes.as_ref(), mime_type.into())))
     }
 
     /// A pointer to a resource that the client may read.
@@ -204,16 +222,19 @@ impl Content {
     pub(crate) fn write(&self, out: &mut JsonWriter) {
         let (kind, data, mime_type) = match &self.block {
             Block::Text { text } => ("text", text, None),
-            Block::Image { data, mime_type } => ("image", data, Some(&**mime_type)),
-            Block::Audio { data, mime_type } => ("audio", data, Some(&**mime_type)),
+            Block::Image(media) if media.is_plain => ("image", &media.data, Some(&media.mime_type)),
+            Block::Audio(media) if media.is_plain => ("audio", &media.data, Some(&media.mime_type)),
             _ => {
                 out.value(self);
                 return;
             }
         };
         out.object(|block| {
-            block.key("type").string(kind).key(mime_type.map_or("text", |_| "data")).string(data);
-            block.optional_string("mimeType", mime_type);
+            block.key("type").string(kind);
+            match mime_type {
+                Some(mime_type) => block.key("data").base64(data).key("mimeType").string(mime_type),
+                None => block.key("text").string(data),
+            };
             self.extras.iter().for_each(|(key, value)| _ = block.escaped_key(key).value(value));
         });
     }
@@ -229,9 +250,8 @@ impl Content {
     /// The bytes of its text or data.
     pub(crate) fn size(&self) -> usize {
         match &self.block {
-            Block::Text { text: data } | Block::Image { data, .. } | Block::Audio { data, .. } => {
-                data.len()
-            }
+            Block::Text { text } => text.len(),
+            Block::Image(media) | Block::Audio(media) => media.data.len(),
             Block::ResourceLink(link) => to_text(link).len(),
             Block::Resource { resource } => resource.size(),
         }
@@ -243,7 +263,7 @@ impl Content {
             Block::ResourceLink(link) if revision.is_before(Revision::June2025) => {
                 link_as_text(&link.name, &link.uri, link.details().map(|(_, text)| text))
             }
-            Block::Audio { .. } if revision.is_before(Revision::March2025) => NO_AUDIO.to_owned(),
+            Block::Audio(_) if revision.is_before(Revision::March2025) => NO_AUDIO.to_owned(),
             _ => return,
         };
         self.block = Block::Text { text };

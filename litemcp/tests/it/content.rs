@@ -166,3 +166,12 @@ fn a_block_reaches_the_client_as_serde_writes_it() {
         assert_eq!(client.read("r://a").unwrap(), [part]);
     }
 }
+
+#[test]
+fn the_data_of_a_picture_that_was_read_stays_text() {
+    let block = json!({"type": "image", "data": "YQ\"}\n\u{2028}==", "mimeType": "image/gif"});
+    let read: Content = serde_json::from_value(block.clone()).unwrap();
+    let tool = Tool::new("picture", "Gives it", move |(), _| Ok(read.clone()));
+    let sent = client(builder().register(tool)).call_for_content("picture", ()).unwrap();
+    assert_eq!(json!(sent), json!([block]));
+}
